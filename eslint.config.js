@@ -1,0 +1,56 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import typescript from 'typescript-eslint';
+
+/** Each folder of the framework, and the folders that it may import. */
+const layers = {
+  table: [],
+  engine: ['table'],
+  kube: ['table'],
+  runtime: ['table', 'engine', 'kube'],
+  verify: ['table', 'engine'],
+  codegen: ['table'],
+  synth: ['table'],
+  dev: ['table', 'kube', 'runtime', 'synth'],
+  cli: ['table', 'engine', 'kube', 'runtime', 'verify', 'codegen', 'synth', 'dev'],
+};
+const folders = [...Object.keys(layers), 'controllers', 'vsphere', 'generated'];
+
+function mayImportOnly(files, allowed, message, more = []) {
+  const banned = folders.filter((folder) => !allowed.includes(folder));
+  const patterns = [{ regex: `^(\\.\\./)+(${banned.join('|')})/`, message }, ...more];
+  return { files: [files], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+}
+
+const noInputOrOutput = { regex: '^node:(?!util$|crypto$)', message: 'This folder is pure.' };
+const noEntryPoint = { regex: '^(\\.\\./)+index\\.js$', message: 'Import from "kube-interlock".' };
+
+export default defineConfig(
+  { ignores: ['dist/', '.interlock/'] },
+  js.configs.recommended,
+  typescript.configs.recommended,
+  { files: ['**/*.js'], languageOptions: { globals: { process: 'readonly', console: 'readonly', URL: 'readonly' } } },
+  {
+    files: ['src/**/*.ts'],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+      eqeqeq: 'error',
+      'max-depth': ['error', 4],
+    },
+  },
+  ...Object.entries(layers).map(([layer, below]) =>
+    mayImportOnly(
+      `src/${layer}/**`,
+      [layer, ...below],
+      `Imports point one way: src/${layer} may use ${below.join(', ') || 'no other folder'}.`,
+      ['table', 'engine'].includes(layer) ? [noInputOrOutput] : [],
+    ),
+  ),
+  mayImportOnly('src/vsphere/**', ['vsphere'], 'Use the public exports of "kube-interlock".', [noEntryPoint]),
+  mayImportOnly('src/controllers/**', ['vsphere', 'generated'], 'Use the public exports of "kube-interlock".', [
+    noEntryPoint,
+  ]),
+);

@@ -1,0 +1,15 @@
+export default {
+  roots: ['<rootDir>/test'],
+  testMatch: ['**/*.test.ts'],
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: { '\\.ts$': ['ts-jest', { useESM: true, tsconfig: 'test/tsconfig.json' }] },
+  moduleNameMapper: {
+    '^kube-interlock$': '<rootDir>/src/index.ts',
+    '^kube-interlock/dev$': '<rootDir>/src/dev/index.ts',
+    '^(\\.{1,2}/.*)\\.js$': '$1',
+  },
+  globalSetup: '<rootDir>/test/support/installBinaries.js',
+  // Most of an integration test is waiting, but each file brings a whole control plane.
+  maxWorkers: 2,
+  testTimeout: 120_000,
+};

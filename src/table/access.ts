@@ -1,0 +1,136 @@
+import type { Expression } from './expression.js';
+import type { Instruction } from './instruction.js';
+import { type Bindings, type Controller, type Program, type Resource, programsOf } from './model.js';
+import type { Position } from './problem.js';
+
+/** One permission, and the declaration that needs it. */
+export interface Access {
+  group: string;
+  /** Plural, with any subresource. */
+  resource: string;
+  verb: string;
+  /** Undefined when it is needed across the cluster. */
+  namespace: string | undefined;
+  why: string;
+  position: Position;
+}
+
+/** A kind that the runtime caches, in one namespace or in all. */
+export interface Watch {
+  resource: Resource;
+  namespace: string | undefined;
+  indexes: Set<string>;
+}
+
+function fixedText(expression: Expression | undefined): string | undefined {
+  return expression?.type.kind === 'string' && expression.type.values?.length === 1
+    ? expression.type.values[0]
+    : undefined;
+}
+
+function bindingsOf(controller: Controller): Bindings[] {
+  return [...programsOf(controller), ...controller.sweeps.map((sweep) => sweep.list), ...controller.gates.values()];
+}
+
+/** The caches that these controllers need: one a kind, confined to a namespace if every use is. */
+export function watchesOf(controllers: readonly Controller[]): Map<string, Watch> {
+  const watches = new Map<string, Watch>();
+  const need = (resource: Resource, namespace: string | undefined, index?: string): void => {
+    const watch = watches.get(resource.kind) ?? { resource, namespace, indexes: new Set() };
+    if (watch.namespace !== namespace) watch.namespace = undefined;
+    if (index) watch.indexes.add(index);
+    watches.set(resource.kind, watch);
+  };
+  for (const table of controllers.flatMap(({ tables }) => tables)) need(table.resource, table.resource.namespace);
+  for (const read of controllers.flatMap(bindingsOf).flatMap(({ reads }) => [...reads.values()])) {
+    if (read.watch) need(read.resource, fixedText(read.namespace), read.by?.path);
+  }
+  return watches;
+}
+
+type Grant = (resource: Resource, verbs: readonly string[], why: string, subresource?: string) => Access[];
+
+function granter(position: Position, namespace: string | undefined): Grant {
+  return (resource, verbs, why, subresource) =>
+    verbs.map((verb) => ({
+      group: resource.group,
+      resource: subresource ? `${resource.plural}/${subresource}` : resource.plural,
+      verb,
+      namespace: resource.namespaced ? (resource.namespace ?? namespace) : undefined,
+      why,
+      position,
+    }));
+}
+
+/** Everything that the runtime asks of the API server when it runs these controllers. */
+export function accessOf(controllers: readonly Controller[]): Access[] {
+  const watches = watchesOf(controllers);
+  const watching = (resource: Resource, why: string, position: Position): Access[] =>
+    granter(position, watches.get(resource.kind)?.namespace)(resource, ['list', 'watch'], why);
+  const reads = controllers.flatMap(bindingsOf).flatMap((bindings) => [...bindings.reads]);
+  const programs = controllers.flatMap(programsOf);
+  return [
+    ...controllers
+      .flatMap(({ tables }) => tables)
+      .flatMap((table) => watching(table.resource, `subject of ${table.name}`, table.position)),
+    ...reads.flatMap(([name, read]) => [
+      ...(read.watch ? watching(read.resource, `read ${name}`, read.position) : []),
+      ...granter(read.position, fixedText(read.namespace))(
+        read.resource,
+        read.live ? [read.name ? 'get' : 'list'] : [],
+        `live read ${name}`,
+      ),
+    ]),
+    ...programs
+      .flatMap(({ facts }) => facts)
+      .flatMap((fact) =>
+        fact.form === 'dryRun'
+          ? granter(fact.position, undefined)(fact.resource, ['create'], `dry run ${fact.name}`)
+          : [],
+      ),
+    ...programs.flatMap((program) => program.code.flatMap((instruction) => accessOfStep(instruction, program))),
+  ];
+}
+
+// Clusters that enforce owner-reference permissions ask for `update` on the owner's finalizers,
+// and for `delete` on an existing object whose owners change.
+function accessOfStep(step: Instruction, program: Program): Access[] {
+  const read = 'target' in step ? program.reads.get(step.target.variable) : undefined;
+  const namespace = 'namespace' in step ? step.namespace : fixedText(read?.namespace);
+  const grant = granter(step.position, namespace);
+  const owning = (owner: Resource): Access[] => grant(owner, ['update'], 'owner reference', 'finalizers');
+  switch (step.op) {
+    case 'edit': {
+      const { resource } = step.target;
+      const owners = step.edits.flatMap((edit) => (edit.type === 'addOwner' ? [edit.resource] : []));
+      return [
+        ...grant(resource, ['patch'], `write ${step.target.variable}`, step.status ? 'status' : undefined),
+        ...owners.flatMap((owner) => [...owning(owner), ...grant(resource, ['delete'], 'owner reference')]),
+      ];
+    }
+    case 'create':
+    case 'apply':
+      return [
+        ...grant(step.resource, step.op === 'apply' ? ['create', 'patch'] : ['create'], step.op),
+        ...(step.owner ? owning(step.owner.resource) : []),
+      ];
+    case 'delete':
+      return grant(step.target.resource, ['delete'], `delete ${step.target.variable}`);
+    case 'event': {
+      const { resource } = step.target;
+      const where = resource.namespaced ? (resource.namespace ?? namespace) : 'default';
+      return [
+        {
+          group: 'events.k8s.io',
+          resource: 'events',
+          verb: 'create',
+          namespace: where,
+          why: 'event',
+          position: step.position,
+        },
+      ];
+    }
+    default:
+      return [];
+  }
+}

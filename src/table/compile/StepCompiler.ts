@@ -1,0 +1,235 @@
+import { type Scope, compileTyped, readsOf, withVariable } from '../expression.js';
+import { stepFormats } from '../format/steps.js';
+import { type Handlers, type Instruction, type Operation, type Target, WRITE_FAULTS } from '../instruction.js';
+import type { Bindings } from '../model.js';
+import { Problems } from '../problem.js';
+import type { Source } from '../source.js';
+import { suggest } from '../suggest.js';
+import { compileTemplate } from '../template.js';
+import { BOOL, DYN, STRING, TIMESTAMP, type ValueType, listOf, objectOf, unify, unwrapOptional } from '../valueType.js';
+import { type Context, checkFreeName, compileCall, compileManifest, formOf } from './context.js';
+import { type EditStep, compileEdits, compileOwner, resourceOf } from './edits.js';
+
+const FAULT = objectOf({ name: STRING, message: STRING });
+const EVENT = objectOf({ type: { kind: 'string', values: ['Normal', 'Warning'] }, reason: STRING, note: STRING }, [
+  'type',
+  'reason',
+  'note',
+]);
+
+/** Compiles all the steps of one table or sweep into one list of instructions. */
+export class StepCompiler {
+  readonly code: Instruction[] = [];
+  /** The types of the bindings, and of every variable that a step binds. */
+  readonly types: Map<string, ValueType>;
+  readonly #scope: Scope;
+  readonly #context: Context;
+  readonly #derived: Bindings['derived'];
+  readonly #sequences: ReadonlyMap<string, Source>;
+  readonly #running: string[] = [];
+  /** An edit is not merged into the one before it when something jumps in between. */
+  #lastLabel: number = 0;
+
+  constructor(bindings: Bindings, scope: Scope, sequences: Source, context: Context) {
+    this.types = new Map(bindings.types).set('fault', FAULT).set('now', TIMESTAMP);
+    this.#scope = withVariable(scope, 'now', TIMESTAMP);
+    this.#context = context;
+    this.#derived = bindings.derived;
+    this.#sequences = new Map(sequences.entries());
+  }
+
+  /** Returns where the steps begin. */
+  compileRow(steps: Source): number {
+    return this.#block(steps, this.#scope);
+  }
+
+  compileOnFault(steps: Source): number {
+    return this.#block(steps, withVariable(this.#scope, 'fault', FAULT));
+  }
+
+  #label(): number {
+    return (this.#lastLabel = this.code.length);
+  }
+
+  #emit<T extends Operation>(source: Source, operation: T, reads: readonly string[] = []): T {
+    const instruction = { ...operation, position: source.position, reads };
+    this.code.push(instruction);
+    return instruction;
+  }
+
+  /** Steps after which the pass ends. */
+  #block(steps: Source, scope: Scope): number {
+    const start = this.#label();
+    this.#steps(steps, scope);
+    this.#emit(steps, { op: 'end' });
+    return start;
+  }
+
+  #steps(steps: Source, outer: Scope): void {
+    const problems = new Problems();
+    let scope = outer;
+    for (const step of steps.items()) {
+      const next = problems.attempt(() => this.#step(step, scope));
+      // Without the variable that this step binds, the later ones would only report its absence.
+      if (!next && step.at('as').present) break;
+      scope = next ?? scope;
+    }
+    problems.throwIfAny();
+  }
+
+  #step(step: Source, scope: Scope): Scope {
+    const name = formOf(step, 'step', stepFormats);
+    step.parse<unknown>(stepFormats[name]);
+    switch (name) {
+      case 'call':
+        return this.#call(step, scope);
+      case 'create':
+      case 'apply':
+        return this.#make(name, step, scope);
+      case 'delete': {
+        const { target, reads } = this.#target(step.at('delete'), scope);
+        this.#emit(step, { op: 'delete', target }, reads);
+        return scope;
+      }
+      case 'event': {
+        const { target, reads } = this.#target(step.at('object'), scope);
+        const event = compileTemplate(step.at('event'), scope, EVENT);
+        this.#emit(step, { op: 'event', target, event }, readsOf([{ reads }, event]));
+        return scope;
+      }
+      case 'fail': {
+        const message = compileTemplate(step.at('fail'), scope, STRING);
+        this.#emit(step, { op: 'fail', message }, message.reads);
+        return scope;
+      }
+      case 'run':
+        this.#run(step, scope);
+        return scope;
+      case 'forEach':
+        this.#forEach(step, scope);
+        return scope;
+      default:
+        this.#edit(name, step, scope);
+        return scope;
+    }
+  }
+
+  #bind(name: string, source: Source, type: ValueType, scope: Scope): Scope {
+    checkFreeName(name, source, scope.variables);
+    this.types.set(name, unify(this.types.get(name) ?? type, type) ?? DYN);
+    return withVariable(scope, name, type);
+  }
+
+  #bindResult(step: Source, type: ValueType, scope: Scope): Scope {
+    const as = step.at('as');
+    return as.present ? this.#bind(String(as.value), as, type, scope) : scope;
+  }
+
+  #target(source: Source, scope: Scope): { target: Target; reads: readonly string[] } {
+    const variable = typeof source.value === 'string' ? source.value : 'self';
+    if (this.#derived.has(variable))
+      source.fail(`"${variable}" is a derived value. Read the object by name to write it.`);
+    const { type, reads } =
+      scope.variables.get(variable) ??
+      source.fail(`Unknown object "${variable}". ${suggest(variable, scope.variables.keys())}`);
+    return { target: { variable, resource: resourceOf(type, source, this.#context) }, reads };
+  }
+
+  #edit(name: EditStep, step: Source, scope: Scope): void {
+    const { target, reads: targetReads } = this.#target(step.at('object'), scope);
+    for (const compiled of compileEdits(name, step, target.resource, scope, this.#context)) {
+      const status = compiled.status && target.resource.statusSubresource;
+      const last = this.code.length > this.#lastLabel ? this.code.at(-1) : undefined;
+      if (last?.op === 'edit' && last.target.variable === target.variable && last.status === status) {
+        last.edits.push(compiled.edit);
+        last.reads = readsOf([last, compiled]);
+      } else {
+        this.#emit(
+          step,
+          { op: 'edit', target, status, edits: [compiled.edit] },
+          readsOf([{ reads: targetReads }, compiled]),
+        );
+      }
+    }
+  }
+
+  #call(step: Source, scope: Scope): Scope {
+    const { as } = step.parse(stepFormats.call);
+    const { effect, input } = compileCall(step, 'call', scope, this.#context);
+    if (as && !effect.output) step.at('as').failAtKey(`${effect.name} has no output. Remove "as".`);
+    const on: Handlers = new Map();
+    this.#emit(step, { op: 'call', effect, input, as, on }, input.reads);
+    this.#handlers(step, [...effect.faults.keys()], on, scope);
+    const after = this.#bindResult(step, effect.outputType, scope);
+    for (const item of step.at('cases').items()) {
+      const unless = compileTyped(item.at('when'), after, BOOL);
+      const jump = this.#emit(item, { op: 'jump', to: -1, unless }, unless.reads);
+      this.#block(item.at('do'), after);
+      jump.to = this.#label();
+    }
+    return after;
+  }
+
+  #make(op: 'create' | 'apply', step: Source, scope: Scope): Scope {
+    const { resource, manifest } = compileManifest(step.at(op), scope, this.#context);
+    const owner = step.at('owner').present ? compileOwner(step.at('owner'), resource, scope, this.#context) : undefined;
+    const written = step.at(op).at('metadata').at('namespace').value;
+    const namespace =
+      resource.namespace ?? (typeof written === 'string' && !written.includes('${') ? written : undefined);
+    const as = step.at('as').value as string | undefined;
+    const on: Handlers = new Map();
+    this.#emit(step, { op, resource, manifest, owner, namespace, as, on }, readsOf([manifest, owner?.value]));
+    this.#handlers(step, WRITE_FAULTS, on, scope);
+    return this.#bindResult(step, resource.type, scope);
+  }
+
+  #handlers(step: Source, faults: readonly string[], on: Handlers, scope: Scope): void {
+    const entries = step.at('on').entries();
+    if (entries.length === 0) return;
+    const at = this.#label();
+    const skip = this.#emit(step, { op: 'jump', to: -1 });
+    for (const [fault, handler] of entries) {
+      if (!faults.includes(fault)) handler.failAtKey(`This step has no fault "${fault}". ${suggest(fault, faults)}`);
+      const recovers = handler.value === 'continue';
+      if (recovers && step.at('as').present)
+        handler.fail('After "continue" there would be no value for "as". Remove one.');
+      on.set(fault, { recovers, at: recovers ? at : this.#block(handler, withVariable(scope, 'fault', FAULT)) });
+    }
+    skip.to = this.#label();
+  }
+
+  /** A sequence is written out at each use, so its parameters take their types from that use. */
+  #run(step: Source, scope: Scope): void {
+    const name = String(step.at('run').value);
+    const steps = step.at('run').lookUp('sequence', this.#sequences);
+    if (this.#running.includes(name))
+      step.fail(`The sequence "${name}" runs itself. Let the table pick the row again instead.`);
+    let inner = scope;
+    const values = step
+      .at('with')
+      .entries()
+      .map(([parameter, source]) => {
+        const value = compileTemplate(source, scope, DYN);
+        inner = this.#bind(parameter, source, unwrapOptional(value.type), inner);
+        return { name: parameter, value };
+      });
+    if (values.length > 0) this.#emit(step, { op: 'bind', values }, readsOf(values.map(({ value }) => value)));
+    this.#running.push(name);
+    try {
+      this.#steps(steps, inner);
+    } finally {
+      this.#running.pop();
+    }
+  }
+
+  #forEach(step: Source, scope: Scope): void {
+    const { as: variable, limit } = step.parse(stepFormats.forEach);
+    const items = compileTyped(step.at('forEach'), scope, listOf(DYN));
+    this.#emit(step, { op: 'loop', variable, items, limit }, items.reads);
+    const top = this.#label();
+    const next = this.#emit(step, { op: 'next', variable, exit: -1 });
+    this.#steps(step.at('do'), this.#bindResult(step, items.type.kind === 'list' ? items.type.of : DYN, scope));
+    this.#emit(step, { op: 'jump', to: top });
+    next.exit = this.#label();
+  }
+}

@@ -1,0 +1,71 @@
+import { parseDuration } from '../duration.js';
+import { type Expression, type Scope, type Variable } from '../expression.js';
+import type { Controller, Duration, Effect, Resource } from '../model.js';
+import type { Source } from '../source.js';
+import { suggest } from '../suggest.js';
+import { compileTemplate, constant } from '../template.js';
+import { manifestTypeOf } from './resource.js';
+
+/** What the tables, guards and sweeps of one controller can refer to. */
+export interface Context extends Pick<Controller, 'constants' | 'settings' | 'effects' | 'gates'> {
+  controller: string;
+  resources: ReadonlyMap<string, Resource>;
+  scope: Scope;
+}
+
+const CEL_WORDS =
+  'as break const continue else false for function if import in let loop namespace null package return true var void while';
+const CEL_NAMES = 'bool bytes cel double dyn google int list map optional string type uint';
+const RESERVED = new Set(`${CEL_WORDS} ${CEL_NAMES} it now fault result`.split(' '));
+
+/** Fails unless a new variable can have this name. */
+export function checkFreeName(name: string, source: Source, taken: ReadonlyMap<string, Variable>): void {
+  if (RESERVED.has(name)) source.failAtKey(`"${name}" is a reserved word. Choose another name.`);
+  if (taken.has(name)) source.failAtKey(`"${name}" is already a variable here. Choose another name.`);
+}
+
+export function compileDuration(source: Source, settings: Controller['settings']): Duration {
+  const text = String(source.value);
+  const setting = /^\$\{\s*settings\.(\w+)\s*\}$/.exec(text)?.[1];
+  if (setting === undefined) {
+    return {
+      ms: parseDuration(text) || source.fail(`"${text}" is not a duration. Write 30s, 5m or \${settings.name}.`),
+    };
+  }
+  const durations = [...settings].filter(([, { type }]) => type === 'duration').map(([name]) => name);
+  if (durations.includes(setting)) return { setting };
+  return source.fail(`No duration setting is called "${setting}". ${suggest(setting, durations)}`);
+}
+
+/** Compiles the effect that `source[key]` names, and its `with`. */
+export function compileCall(
+  source: Source,
+  key: string,
+  scope: Scope,
+  context: Context,
+): { effect: Effect; input: Expression } {
+  const effect = source.at(key).lookUp('effect', context.effects);
+  if (source.at('with').present) return { effect, input: compileTemplate(source.at('with'), scope, effect.inputType) };
+  const [required] = effect.input.required ?? [];
+  if (required) source.fail(`${effect.name} needs "${required}". Add it under "with".`);
+  return { effect, input: constant({}) };
+}
+
+export function compileManifest(
+  source: Source,
+  scope: Scope,
+  context: Context,
+): { resource: Resource; manifest: Expression } {
+  if (!source.at('kind').present) source.fail('"kind" is missing. Add it.');
+  const resource = source.at('kind').lookUp('kind', context.resources);
+  return { resource, manifest: compileTemplate(source, scope, manifestTypeOf(resource)) };
+}
+
+/** Which of several forms a mapping has, going by its keys. */
+export function formOf<TForm extends string>(source: Source, what: string, formats: Record<TForm, unknown>): TForm {
+  const forms = Object.keys(formats) as TForm[];
+  const [form, second] = forms.filter((name) => source.at(name).present);
+  if (form && second) source.fail(`A ${what} cannot be both "${form}" and "${second}". Split it in two.`);
+  const [key, child] = source.entries()[0] ?? [String(source.value), source];
+  return form ?? child.failAtKey(`Unknown ${what} "${key}". ${suggest(key, forms)}`);
+}

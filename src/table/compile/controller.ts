@@ -1,0 +1,105 @@
+import type { FunctionSignature } from '../cel/inferType.js';
+import { libraryCel } from '../cel/library.js';
+import { fromCel, toCel } from '../cel/values.js';
+import type { Scope } from '../expression.js';
+import { type DocumentKind, controllerFormat } from '../format/documents.js';
+import type { Controller, DeclaredFunction, Resource, Setting } from '../model.js';
+import { Problems, mapAll, messageOf } from '../problem.js';
+import { parseSetting } from '../settings.js';
+import type { Source } from '../source.js';
+import { typeOfLiteral } from '../valueType.js';
+import { type Context, checkFreeName } from './context.js';
+import { compileEffects } from './effects.js';
+import { compileGate, compileGuard, compileSweep, compileTable } from './programs.js';
+import { compileSchema, typeOfSchema } from './schema.js';
+
+/** Compiles one folder of `schema/`: its Controller document and the others, which `documents` gives by kind. */
+export function compileController(
+  source: Source,
+  documents: (kind: DocumentKind) => Source[],
+  resources: ReadonlyMap<string, Resource>,
+): Controller {
+  const { metadata, description, constants, mounts, ...declared } = source.parse(controllerFormat);
+  const settings = new Map(
+    mapAll(Object.entries(declared.settings), ([name, setting]) => [
+      name,
+      compileSetting(source.at('settings').at(name), setting),
+    ]),
+  );
+  const functions = new Map(
+    source
+      .at('functions')
+      .entries()
+      .map(([name, child]) => [name, compileFunction(child)]),
+  );
+  const declaredEffects = mapAll(documents('Effects'), (document) => compileEffects(document, settings));
+  const effects = new Map(declaredEffects.flat().map((effect) => [effect.name, effect]));
+  const scope = baseScope(source, functions);
+  const base: Context = { controller: metadata.name, resources, constants, settings, effects, gates: new Map(), scope };
+  const gates = new Map(
+    mapAll(documents('FeatureGate'), (gate) => compileGate(gate, base)).map((gate) => [gate.name, gate]),
+  );
+
+  const problems = new Problems();
+  const compileAll = <T>(kind: DocumentKind, compile: (document: Source, context: Context) => T): T[] =>
+    problems.attempt(() => mapAll(documents(kind), (document) => compile(document, { ...base, gates }))) ?? [];
+  const tables = compileAll('TransitionTable', compileTable);
+  const guards = compileAll('Guard', compileGuard);
+  const sweeps = compileAll('Sweep', compileSweep);
+  problems.throwIfAny();
+  return {
+    name: metadata.name,
+    description,
+    constants,
+    settings,
+    functions,
+    mounts,
+    effects,
+    gates,
+    tables,
+    guards,
+    sweeps,
+  };
+}
+
+function compileSetting(source: Source, setting: Setting): Setting {
+  try {
+    return { ...setting, default: parseSetting(setting, String(setting.default)) };
+  } catch (error) {
+    return source.at('default').fail(messageOf(error));
+  }
+}
+
+function compileFunction(source: Source): DeclaredFunction {
+  const parameters = source.at('parameters').entries();
+  return {
+    description: source.at('description').value as string | undefined,
+    parameters: Object.fromEntries(parameters.map(([name, schema]) => [name, compileSchema(schema)])),
+    returns: compileSchema(source.at('returns')),
+  };
+}
+
+function baseScope(source: Source, declared: Controller['functions']): Scope {
+  const cel = libraryCel.clone();
+  const functions = new Map<string, FunctionSignature>();
+  for (const [name, declaration] of declared) {
+    if (cel.getDefinitions().functions.some((known) => known.name === name)) {
+      source.at('functions').at(name).failAtKey(`CEL already has a function "${name}". Choose another name.`);
+    }
+    const parameters = Object.values(declaration.parameters).map(typeOfSchema);
+    const returns = typeOfSchema(declaration.returns);
+    functions.set(name, { parameters, returns });
+    cel.registerFunction(`${name}(${parameters.map(() => 'dyn').join(', ')}): dyn`, (...args: unknown[]) => {
+      if (!declaration.implementation) throw new Error(`the function ${name} has no implementation`);
+      return toCel(declaration.implementation(...args.map((arg) => fromCel(arg) ?? null)), returns);
+    });
+  }
+  const variables = source
+    .at('constants')
+    .entries()
+    .map(([name, value]) => {
+      checkFreeName(name, value, new Map());
+      return [name, { type: typeOfLiteral(value.value), reads: [] }] as const;
+    });
+  return { cel, functions, variables: new Map(variables) };
+}

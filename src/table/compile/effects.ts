@@ -1,0 +1,41 @@
+import { effectsFormat } from '../format/documents.js';
+import type { OpenApiSchema } from '../format/schema.js';
+import type { Controller, Effect } from '../model.js';
+import { mapAll } from '../problem.js';
+import type { Source } from '../source.js';
+import { compileDuration } from './context.js';
+import { compileSchema, typeOfSchema } from './schema.js';
+
+export function compileEffects(source: Source, settings: Controller['settings']): Effect[] {
+  const { metadata, faults, methods } = source.parse(effectsFormat);
+  const known = new Map(Object.entries(faults));
+  return mapAll(Object.entries(methods), ([method, declared]): Effect => {
+    const at = source.at('methods').at(method);
+    if (Boolean(declared.readOnly) === Boolean(declared.settle)) {
+      at.failAtKey(
+        'Give either "readOnly: true", or "settle": how long a call can still land after its reply is lost.',
+      );
+    }
+    const input: OpenApiSchema = at.at('input').present ? compileSchema(at.at('input')) : { type: 'object' };
+    if (input.type !== 'object') at.at('input').fail('The input of an effect needs "type: object".');
+    const output = declared.output && compileSchema(at.at('output'));
+    return {
+      name: `${metadata.name}.${method}`,
+      group: metadata.name,
+      method,
+      description: declared.description,
+      input,
+      output,
+      inputType: typeOfSchema(input),
+      outputType: output ? typeOfSchema(output) : { kind: 'null' },
+      faults: new Map(
+        at
+          .at('faults')
+          .items()
+          .map((name) => [String(name.value), name.lookUp('fault', known)]),
+      ),
+      deadline: compileDuration(at.at('deadline'), settings),
+      settle: declared.readOnly ? undefined : compileDuration(at.at('settle'), settings),
+    };
+  });
+}

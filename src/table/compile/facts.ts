@@ -1,0 +1,57 @@
+import { whyNotAssignable } from '../assignable.js';
+import { type Scope, compileCel, readsOf, withVariable } from '../expression.js';
+import { factFormats } from '../format/decision.js';
+import { WRITE_FAULTS } from '../instruction.js';
+import type { Fact, FactValue } from '../model.js';
+import type { Source } from '../source.js';
+import { TIMESTAMP, type ValueType, describeType } from '../valueType.js';
+import { type Context, compileCall, compileManifest, formOf } from './context.js';
+
+const BOTH: readonly FactValue[] = [true, false];
+
+export function compileFact(name: string, source: Source, scope: Scope, context: Context): Fact {
+  const common = { name, position: source.keyPosition };
+  if (typeof source.value === 'string') {
+    const value = compileCel(source, scope);
+    return { ...common, form: 'expression', value, values: valuesOf(value.type, source), reads: value.reads };
+  }
+  const form = formOf(source, 'form of fact', factFormats);
+  source.parse<unknown>(factFormats[form]);
+  switch (form) {
+    case 'gate':
+      return {
+        ...common,
+        form,
+        gate: source.at('gate').lookUp('feature gate', context.gates).name,
+        values: BOTH,
+        reads: [],
+      };
+    case 'after': {
+      const deadline = compileCel(source.at('after'), scope);
+      const reason = whyNotAssignable(deadline.type, TIMESTAMP);
+      if (reason) source.at('after').fail(reason);
+      return { ...common, form, deadline, values: BOTH, reads: deadline.reads };
+    }
+    case 'dryRun': {
+      const made = compileManifest(source.at('dryRun'), scope, context);
+      return { ...common, form, ...made, values: ['Accepted', ...WRITE_FAULTS], reads: made.manifest.reads };
+    }
+    case 'probe': {
+      const { effect, input } = compileCall(source, 'probe', scope, context);
+      if (effect.settle)
+        source.at('probe').fail(`${effect.name} changes things. A probe needs an effect that is readOnly.`);
+      const at = source.at('value');
+      const value = at.present ? compileCel(at, withVariable(scope, 'result', effect.outputType)) : undefined;
+      const values = valuesOf(value?.type ?? effect.outputType, at);
+      return { ...common, form, effect, input, value, values, reads: readsOf([input, value]) };
+    }
+  }
+}
+
+function valuesOf(type: ValueType, source: Source): readonly FactValue[] {
+  if (type.kind === 'bool') return BOTH;
+  if (type.kind === 'string' && type.values) return type.values;
+  const fix =
+    type.kind === 'optional' ? 'Add .orValue(...) or .hasValue().' : 'Compare it, or choose among string literals.';
+  return source.fail(`A fact must be a bool or an enum, but this is ${describeType(type)}. ${fix}`);
+}

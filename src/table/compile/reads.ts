@@ -1,0 +1,98 @@
+import { noSuchField } from '../assignable.js';
+import {
+  type CelExpression,
+  type Expression,
+  type Scope,
+  compileCel,
+  compileTyped,
+  readsOf,
+  withVariable,
+} from '../expression.js';
+import { readFormat } from '../format/decision.js';
+import { own } from '../json.js';
+import type { Bindings, Read, Resource } from '../model.js';
+import type { Source } from '../source.js';
+import { compileTemplate, constant } from '../template.js';
+import { BOOL, STRING, type ValueType, listOf, mapOf, objectOf } from '../valueType.js';
+import { type Context, checkFreeName } from './context.js';
+
+const SELECTOR = objectOf({
+  matchLabels: mapOf(STRING),
+  matchExpressions: listOf(objectOf({ key: STRING, operator: STRING, values: listOf(STRING) }, ['key', 'operator'])),
+});
+
+/** Compiles named reads and derived values. Each can use the `given` variables and those declared before it. */
+export function compileReads(
+  entries: readonly [string, Source][],
+  given: Readonly<Record<string, ValueType>>,
+  context: Context,
+): { bindings: Bindings; scope: Scope } {
+  const reads = new Map<string, Read>();
+  const derived = new Map<string, CelExpression>();
+  const types = new Map(Object.entries(given));
+  let scope = [...types].reduce((outer, [name, type]) => withVariable(outer, name, type), context.scope);
+  for (const [name, source] of entries) {
+    checkFreeName(name, source, scope.variables);
+    if (typeof source.value === 'string') {
+      const expression = compileCel(source, scope);
+      derived.set(name, expression);
+      scope = withVariable(scope, name, expression.type, expression.reads);
+      continue;
+    }
+    const read = compileRead(source, scope, context);
+    const type = read.name ? read.resource.type : listOf(read.resource.type);
+    reads.set(name, read);
+    types.set(name, type);
+    const needs = readsOf([read.name, read.namespace, read.by?.value, read.selector, read.where]);
+    scope = withVariable(scope, name, type, [...needs, name]);
+  }
+  return { bindings: { constants: context.constants, reads, derived, types }, scope };
+}
+
+function compileRead(source: Source, scope: Scope, context: Context): Read {
+  const declared = source.parse(readFormat);
+  const resource = source.at('kind').lookUp('kind', context.resources);
+  const part = (key: string, type: ValueType): Expression | undefined =>
+    source.at(key).present ? compileTemplate(source.at(key), scope, type) : undefined;
+  const name = part('name', STRING);
+  const namespace = part('namespace', STRING) ?? (resource.namespace ? constant(resource.namespace) : undefined);
+  if (name && (declared.by || declared.selector))
+    source.fail('A read by "name" takes no "by" or "selector". Use "where".');
+  if (name && resource.namespaced && !namespace) source.fail(`${resource.kind} is namespaced. Add "namespace".`);
+  if (declared.namespace !== undefined && (!resource.namespaced || resource.namespace)) {
+    source.at('namespace').failAtKey(`The declaration of ${resource.kind} settles its namespace. Remove this.`);
+  }
+  return {
+    position: source.keyPosition,
+    resource,
+    name,
+    namespace,
+    by: declared.by && compileIndex(source.at('by'), resource, scope),
+    selector: part('selector', SELECTOR),
+    where: declared.where
+      ? compileTyped(source.at('where'), withVariable(scope, 'it', resource.type), BOOL)
+      : undefined,
+    live: declared.live || !declared.watch,
+    watch: declared.watch,
+  };
+}
+
+function compileIndex(source: Source, resource: Resource, scope: Scope): Read['by'] {
+  const [entry, extra] = source.entries();
+  if (!entry || extra) return source.fail('"by" takes one field path. Put further conditions in "where".');
+  const [path, value] = entry;
+  const itemOf = (type: ValueType): ValueType => (type.kind === 'list' ? itemOf(type.of) : type);
+  const type = path
+    .split('.')
+    .reduce<ValueType>((parent, name) => itemOf(fieldType(parent, name, value)), resource.type);
+  if (type.kind !== 'string' && type.kind !== 'dyn')
+    value.failAtKey(`"${path}" is not a string, so it cannot be an index.`);
+  return { path, value: compileTemplate(value, scope, type) };
+}
+
+/** The type of one part of a dotted path that is written as the key of `source`. */
+export function fieldType(parent: ValueType, name: string, source: Source): ValueType {
+  if (parent.kind === 'map') return parent.of;
+  if (parent.kind !== 'object') return source.failAtKey(`The field before "${name}" is not an object.`);
+  return own(parent.fields, name) ?? source.failAtKey(noSuchField(name, parent));
+}

@@ -1,0 +1,83 @@
+import { type OpenApiSchema, schemaFormat } from '../format/schema.js';
+import { mapAll } from '../problem.js';
+import type { Source } from '../source.js';
+import { suggest } from '../suggest.js';
+import { BOOL, DYN, INT, type ValueType, listOf, mapOf, objectOf } from '../valueType.js';
+
+/** Checks that a schema is structural, as the API server demands. */
+export function compileSchema(source: Source): OpenApiSchema {
+  source.parse(schemaFormat);
+  const schema = source.value as OpenApiSchema;
+  const children = [
+    ...source
+      .at('properties')
+      .entries()
+      .map(([, child]) => child),
+    source.at('items'),
+    source.at('additionalProperties'),
+  ];
+  mapAll(
+    children.filter((child) => child.present),
+    compileSchema,
+  );
+  checkShape(source, schema);
+  checkListKeys(source, schema);
+  return schema;
+}
+
+function checkShape(source: Source, schema: OpenApiSchema): void {
+  if (!schema.type && !schema['x-kubernetes-int-or-string'] && !schema['x-kubernetes-preserve-unknown-fields']) {
+    source.fail('This schema has no "type". Add one, or x-kubernetes-preserve-unknown-fields: true.');
+  }
+  if (schema.type === 'array' && !schema.items) source.fail('An array needs "items". Add it.');
+  if (schema.properties && schema.additionalProperties) {
+    source.at('additionalProperties').failAtKey('"additionalProperties" cannot stand beside "properties". Keep one.');
+  }
+  if (schema.required) {
+    const properties = new Map(Object.entries(schema.properties ?? {}));
+    for (const name of source.at('required').items()) name.lookUp('property', properties);
+  }
+}
+
+function checkListKeys(source: Source, schema: OpenApiSchema): void {
+  const keys = source.at('x-kubernetes-list-map-keys');
+  if ((schema['x-kubernetes-list-type'] === 'map') !== keys.present) {
+    source.fail('"x-kubernetes-list-type: map" and "x-kubernetes-list-map-keys" go together. Add the other.');
+  }
+  const properties = schema.items?.properties ?? {};
+  for (const key of keys.items()) {
+    const name = String(key.value);
+    const property =
+      properties[name] ?? key.fail(`The items have no "${name}". ${suggest(name, Object.keys(properties))}`);
+    if (property.default === undefined && !schema.items?.required?.includes(name)) {
+      key.fail(`The list key "${name}" may be absent. Make it required, or give it a default.`);
+    }
+  }
+}
+
+export function typeOfSchema(schema: OpenApiSchema): ValueType {
+  switch (schema.type) {
+    case 'string':
+      return {
+        kind: 'string',
+        ...(schema.enum && { values: schema.enum.filter((value) => typeof value === 'string') }),
+      };
+    case 'integer':
+      return INT;
+    case 'number':
+      return { kind: 'double' };
+    case 'boolean':
+      return BOOL;
+    case 'array':
+      return listOf(typeOfSchema(schema.items ?? {}));
+    case 'object': {
+      if (schema.additionalProperties) return mapOf(typeOfSchema(schema.additionalProperties));
+      const properties = Object.entries(schema.properties ?? {});
+      const fields = Object.fromEntries(properties.map(([name, property]) => [name, typeOfSchema(property)]));
+      const required = schema.required?.filter((name) => schema.properties?.[name]?.default === undefined);
+      return { ...objectOf(fields, required), open: schema['x-kubernetes-preserve-unknown-fields'] === true };
+    }
+    case undefined:
+      return DYN;
+  }
+}

@@ -1,0 +1,65 @@
+import { compileController } from './compile/controller.js';
+import { compileResource } from './compile/resource.js';
+import { type DocumentKind, headerFormat } from './format/documents.js';
+import type { Controller, Project } from './model.js';
+import { formatPosition, mapAll } from './problem.js';
+import { type Source, type SourceFile, parseSource } from './source.js';
+
+interface Declaration {
+  folder: string;
+  kind: DocumentKind;
+  name: string;
+  source: Source;
+}
+
+/**
+ * Parses, type-checks and analyses the files under `schema/`. Each folder directly under it is one controller; a folder
+ * without a Controller document holds only resources, which every controller shares.
+ * @throws SchemaError with the position and likely fix of each problem.
+ */
+export function compileProject(files: readonly SourceFile[]): Project {
+  const sorted = files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  const declarations = mapAll(sorted, (file) =>
+    mapAll(parseSource(file), (source) => declarationOf(file, source)),
+  ).flat();
+  const heads = declarations.filter(({ kind }) => kind === 'Controller');
+  mapAll(declarations, (declaration) => checkPlace(declaration, declarations, heads));
+
+  const declared = declarations.filter(({ kind }) => kind === 'Resource');
+  const resources = new Map(
+    mapAll(declared, ({ folder, name, source }) => [
+      name,
+      compileResource(source, heads.find((head) => head.folder === folder)?.name),
+    ]),
+  );
+  const controllers = mapAll(heads, ({ folder, name, source }): [string, Controller] => {
+    const documents = (kind: DocumentKind): Source[] =>
+      declarations.filter((other) => other.folder === folder && other.kind === kind).map((other) => other.source);
+    return [name, compileController(source, documents, resources)];
+  });
+  return { resources, controllers: new Map(controllers) };
+}
+
+function declarationOf(file: SourceFile, source: Source): Declaration {
+  const { kind } = source.parse(headerFormat);
+  const name = source.at('metadata').at('name').value;
+  return { folder: file.path.split('/')[1] ?? '', kind, name: typeof name === 'string' ? name : '', source };
+}
+
+function checkPlace(declaration: Declaration, all: readonly Declaration[], heads: readonly Declaration[]): void {
+  const { folder, kind, name, source } = declaration;
+  const nameSource = source.at('metadata').at('name');
+  // Tables, guards and sweeps share one set of names, as logs and commands show them side by side.
+  const family = ({ kind, folder }: Declaration): string =>
+    ['TransitionTable', 'Guard', 'Sweep'].includes(kind) ? 'rows' : kind === 'Effects' ? `Effects ${folder}` : kind;
+  const first = all.find((other) => other.name === name && family(other) === family(declaration));
+  if (name !== '' && first && first !== declaration) {
+    nameSource.fail(`"${name}" is already declared at ${formatPosition(first.source.position)}. Rename or remove one.`);
+  }
+  if (kind === 'Controller' && name !== '' && name !== folder) {
+    nameSource.fail(`A controller is named after its folder. Move this file into schema/${name}/, or rename it.`);
+  }
+  if (kind !== 'Resource' && !heads.some((head) => head.folder === folder)) {
+    source.fail(`This ${kind} belongs to no controller. Put it in a folder of schema/ that has a Controller document.`);
+  }
+}

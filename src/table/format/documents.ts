@@ -1,0 +1,121 @@
+import { z } from 'zod';
+import {
+  cel,
+  description,
+  fields,
+  identifier,
+  mapping,
+  named,
+  nested,
+  scalar,
+  slug,
+  template,
+  typeName,
+} from './parts.js';
+
+export const API_VERSION = 'interlock.dev/v1alpha1';
+export const DOCUMENT_KINDS = [
+  'Controller',
+  'Resource',
+  'Effects',
+  'FeatureGate',
+  'TransitionTable',
+  'Guard',
+  'Sweep',
+] as const;
+export type DocumentKind = (typeof DOCUMENT_KINDS)[number];
+
+export const headerFormat = z.object({ apiVersion: z.literal(API_VERSION), kind: z.enum(DOCUMENT_KINDS) });
+
+const header = { ...headerFormat.shape, metadata: mapping({ name: slug }), description };
+/** Such as `30s`, or `${settings.name}`. */
+const duration = z.string({ error: 'expected a duration such as 30s' });
+const steps = z.array(nested).min(1);
+
+export const controllerFormat = mapping({
+  ...header,
+  constants: named(scalar),
+  settings: named(
+    mapping({
+      description: z.string(),
+      type: z.enum(['string', 'integer', 'boolean', 'duration']),
+      enum: z.array(z.string()).min(1).optional(),
+      default: scalar,
+      env: z.string().optional(),
+    }),
+  ),
+  functions: named(mapping({ description, parameters: named(fields), returns: fields })),
+  mounts: z.array(mapping({ secret: z.string(), path: z.string().startsWith('/') })).default([]),
+});
+
+export const resourceFormat = mapping({
+  ...header,
+  metadata: mapping({ name: typeName }),
+  group: z.string(),
+  version: slug,
+  plural: slug,
+  shortNames: z.array(slug).default([]),
+  scope: z.enum(['Namespaced', 'Cluster']),
+  namespace: slug.optional(),
+  external: z.boolean().default(false),
+  optional: z.boolean().default(false),
+  statusSubresource: z.boolean().default(false),
+  printerColumns: z
+    .array(
+      mapping({
+        name: z.string(),
+        type: z.enum(['string', 'integer', 'number', 'boolean', 'date']),
+        jsonPath: z.string().startsWith('.'),
+        description,
+        priority: z.int().optional(),
+      }),
+    )
+    .default([]),
+  schema: fields,
+});
+
+export const effectsFormat = mapping({
+  ...header,
+  metadata: mapping({ name: identifier }),
+  faults: z.record(typeName, mapping({ description: z.string(), retry: z.boolean() })).default({}),
+  methods: named(
+    mapping({
+      description: z.string(),
+      input: fields.default({ type: 'object' }),
+      output: fields.optional(),
+      faults: z.array(typeName).default([]),
+      deadline: duration,
+      readOnly: z.literal(true).optional(),
+      settle: duration.optional(),
+    }),
+  ),
+});
+
+export const gateFormat = mapping({
+  ...header,
+  metadata: mapping({ name: typeName }),
+  reads: named(nested),
+  enabled: cel,
+});
+
+const decision = { ...header, reads: named(nested), facts: named(nested), rows: z.array(nested).min(1) };
+const acting = { ...decision, sequences: z.record(slug, steps).default({}), onFault: steps.optional() };
+
+export const tableFormat = mapping({ ...acting, for: z.string(), unsettled: cel.optional() });
+
+export const guardFormat = mapping({
+  ...decision,
+  for: z.string(),
+  operations: z.array(z.enum(['CREATE', 'UPDATE', 'DELETE'])).min(1),
+  match: cel.optional(),
+  onError: z.enum(['allow', 'deny']),
+  failurePolicy: z.enum(['Fail', 'Ignore']),
+});
+
+export const sweepFormat = mapping({
+  ...acting,
+  every: duration,
+  list: mapping({ reads: named(nested), call: z.string(), with: fields.optional() }),
+  key: template,
+  subject: mapping({ kind: z.string(), name: template, namespace: template.optional() }),
+});

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import type { Json } from '../json.js';
+import { description, fields, mapping, nested } from './parts.js';
+
+/** The OpenAPI schema of a CRD, which also describes the inputs and outputs of effects. */
+export type OpenApiSchema = {
+  type?: 'object' | 'array' | 'string' | 'integer' | 'number' | 'boolean';
+  description?: string;
+  properties?: Record<string, OpenApiSchema>;
+  additionalProperties?: OpenApiSchema;
+  required?: string[];
+  items?: OpenApiSchema;
+  enum?: Json[];
+  default?: Json;
+  nullable?: boolean;
+  'x-kubernetes-int-or-string'?: boolean;
+  'x-kubernetes-preserve-unknown-fields'?: boolean;
+  'x-kubernetes-list-type'?: 'atomic' | 'set' | 'map';
+  'x-kubernetes-list-map-keys'?: string[];
+};
+
+const count = z.int().min(0);
+
+/** One level of a schema. */
+export const schemaFormat = mapping({
+  type: z.enum(['object', 'array', 'string', 'integer', 'number', 'boolean']),
+  description,
+  title: z.string(),
+  properties: fields,
+  additionalProperties: fields,
+  required: z.array(z.string()),
+  items: fields,
+  enum: z.array(nested).min(1),
+  default: nested,
+  example: nested,
+  nullable: z.boolean(),
+  format: z.string(),
+  pattern: z.string(),
+  minimum: z.number(),
+  maximum: z.number(),
+  exclusiveMinimum: z.boolean(),
+  exclusiveMaximum: z.boolean(),
+  multipleOf: z.number(),
+  minLength: count,
+  maxLength: count,
+  minItems: count,
+  maxItems: count,
+  minProperties: count,
+  maxProperties: count,
+  uniqueItems: z.literal(false, 'the API server refuses this; use x-kubernetes-list-type: set'),
+  allOf: z.array(fields),
+  anyOf: z.array(fields),
+  oneOf: z.array(fields),
+  not: fields,
+  'x-kubernetes-int-or-string': z.boolean(),
+  'x-kubernetes-preserve-unknown-fields': z.literal(true),
+  'x-kubernetes-embedded-resource': z.boolean(),
+  'x-kubernetes-list-type': z.enum(['atomic', 'set', 'map']),
+  'x-kubernetes-list-map-keys': z.array(z.string()).min(1),
+  'x-kubernetes-map-type': z.enum(['atomic', 'granular']),
+  'x-kubernetes-validations': z.array(
+    mapping({
+      rule: z.string(),
+      message: z.string().optional(),
+      messageExpression: z.string().optional(),
+      reason: z
+        .enum(['FieldValueInvalid', 'FieldValueForbidden', 'FieldValueRequired', 'FieldValueDuplicate'])
+        .optional(),
+      fieldPath: z.string().optional(),
+      optionalOldSelf: z.boolean().optional(),
+    }),
+  ),
+}).partial();

@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { cel, fields, identifier, mapping, named, nested, slug, template } from './parts.js';
+
+/** The object that a step writes: `self`, a read, or a loop variable. */
+const object = identifier.default('self');
+const steps = z.array(nested).min(1);
+const on = z.record(z.string(), z.union([z.literal('continue'), steps], 'expected a list of steps, or "continue"'));
+const made = { owner: identifier.optional(), as: identifier.optional(), on: on.optional() };
+
+export const stepFormats = {
+  call: mapping({
+    call: z.string(),
+    with: fields.optional(),
+    as: identifier.optional(),
+    on: on.optional(),
+    cases: z.array(mapping({ when: cel, do: steps })).optional(),
+  }),
+  patch: mapping({ patch: fields, object }),
+  status: mapping({ status: fields, object }),
+  replace: mapping({ replace: fields, object }),
+  condition: mapping({ condition: fields, object }),
+  removeCondition: mapping({ removeCondition: z.string(), object }),
+  addFinalizer: mapping({ addFinalizer: z.string(), object }),
+  removeFinalizer: mapping({ removeFinalizer: z.string(), object }),
+  addOwner: mapping({ addOwner: identifier, object }),
+  create: mapping({ create: fields, ...made }),
+  apply: mapping({ apply: fields, ...made }),
+  delete: mapping({ delete: identifier }),
+  event: mapping({ event: fields, object }),
+  run: mapping({ run: slug, with: named(template) }),
+  forEach: mapping({ forEach: cel, as: identifier, limit: z.int().min(1), do: steps }),
+  fail: mapping({ fail: z.string() }),
+};
+
+export type StepName = keyof typeof stepFormats;

@@ -1,0 +1,50 @@
+// Steps compile to a flat list, so that a position inside a row is just a number.
+import type { Expression } from './expression.js';
+import type { Effect, Resource } from './model.js';
+import type { Position } from './problem.js';
+
+export type Edit =
+  | { type: 'merge'; patch: Expression }
+  | { type: 'replace'; path: readonly string[]; value: Expression }
+  | { type: 'condition'; condition: Expression }
+  | { type: 'removeCondition'; name: Expression }
+  | { type: 'addFinalizer' | 'removeFinalizer'; finalizer: Expression }
+  | { type: 'addOwner'; owner: Expression; resource: Resource };
+
+/** The variable that holds the object to be written. */
+export interface Target {
+  variable: string;
+  resource: Resource;
+}
+
+/** For each handled fault, where to go on, and whether the pass has failed all the same. */
+export type Handlers = Map<string, { at: number; recovers: boolean }>;
+
+export type Operation =
+  | { op: 'call'; effect: Effect; input: Expression; as: string | undefined; on: Handlers }
+  /** Neighbouring steps on one endpoint: one write. */
+  | { op: 'edit'; target: Target; status: boolean; edits: Edit[] }
+  | {
+      op: 'create' | 'apply';
+      resource: Resource;
+      manifest: Expression;
+      owner: { value: Expression; resource: Resource } | undefined;
+      /** Where the object goes, if the declaration fixes that. */
+      namespace: string | undefined;
+      as: string | undefined;
+      on: Handlers;
+    }
+  | { op: 'delete'; target: Target }
+  | { op: 'event'; target: Target; event: Expression }
+  | { op: 'bind'; values: readonly { name: string; value: Expression }[] }
+  | { op: 'jump'; to: number; unless?: Expression }
+  | { op: 'loop'; variable: string; items: Expression; limit: number }
+  /** Binds the next item of the innermost loop, or leaves it. */
+  | { op: 'next'; variable: string; exit: number }
+  | { op: 'fail'; message: Expression }
+  | { op: 'end' };
+
+export type Instruction = Operation & { position: Position; reads: readonly string[] };
+
+/** How the API server can turn down a `create` or an `apply`. */
+export const WRITE_FAULTS: readonly string[] = ['AlreadyExists', 'Forbidden', 'Invalid', 'NotFound'];

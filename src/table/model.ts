@@ -1,0 +1,212 @@
+// What the declarations compile to. The engine, the runtime and the generators all work from these.
+import type { CelExpression, Expression } from './expression.js';
+import type { OpenApiSchema } from './format/schema.js';
+import type { Instruction } from './instruction.js';
+import type { Json, JsonObject } from './json.js';
+import type { Position } from './problem.js';
+import type { ObjectType, ValueType } from './valueType.js';
+
+export interface Project {
+  resources: ReadonlyMap<string, Resource>;
+  controllers: ReadonlyMap<string, Controller>;
+}
+
+/** Enough to reach a kind on the API server. */
+export interface ApiResource {
+  kind: string;
+  apiVersion: string;
+  plural: string;
+  namespaced: boolean;
+}
+
+export interface Resource extends ApiResource {
+  description: string | undefined;
+  /** The controller in whose folder it is declared, unless it is shared. */
+  declaredBy: string | undefined;
+  group: string;
+  version: string;
+  shortNames: readonly string[];
+  /** The only namespace in which its objects count. */
+  namespace: string | undefined;
+  /** Someone else installs it; the schema has only the fields that we use. */
+  external: boolean;
+  /** A cluster may lack it, and then it reads as empty. */
+  optional: boolean;
+  statusSubresource: boolean;
+  printerColumns: readonly JsonObject[];
+  schema: OpenApiSchema;
+  type: ObjectType;
+}
+
+export type SettingValue = string | number | boolean;
+/** A controller's settings by name. Durations are in milliseconds. */
+export type Settings = Readonly<Record<string, SettingValue>>;
+
+export interface Setting {
+  description: string;
+  type: 'string' | 'integer' | 'boolean' | 'duration';
+  enum?: readonly string[] | undefined;
+  default: SettingValue;
+  env?: string | undefined;
+}
+
+export type Duration = { ms: number } | { setting: string };
+
+export interface Effect {
+  /** Such as `storage.attach`. */
+  name: string;
+  group: string;
+  method: string;
+  description: string;
+  input: OpenApiSchema;
+  output: OpenApiSchema | undefined;
+  inputType: ValueType;
+  outputType: ValueType;
+  faults: ReadonlyMap<string, { description: string; retry: boolean }>;
+  deadline: Duration;
+  /** How long the outcome of an unanswered call can stay open. Undefined for an effect that changes nothing. */
+  settle: Duration | undefined;
+}
+
+export interface DeclaredFunction {
+  description: string | undefined;
+  parameters: Readonly<Record<string, OpenApiSchema>>;
+  returns: OpenApiSchema;
+  /** Set when the controller's code is loaded. */
+  implementation?: (...args: Json[]) => Json;
+}
+
+export interface Controller {
+  name: string;
+  description: string | undefined;
+  constants: Readonly<Record<string, SettingValue>>;
+  settings: ReadonlyMap<string, Setting>;
+  functions: ReadonlyMap<string, DeclaredFunction>;
+  mounts: readonly { secret: string; path: string }[];
+  effects: ReadonlyMap<string, Effect>;
+  gates: ReadonlyMap<string, Gate>;
+  tables: readonly Table[];
+  guards: readonly Guard[];
+  sweeps: readonly Sweep[];
+}
+
+export interface Read {
+  position: Position;
+  resource: Resource;
+  /** With a name the value is one object or null. Without, it is a list. */
+  name: Expression | undefined;
+  namespace: Expression | undefined;
+  by: { path: string; value: Expression } | undefined;
+  selector: Expression | undefined;
+  where: CelExpression | undefined;
+  live: boolean;
+  watch: boolean;
+}
+
+/** The names that expressions can use, apart from those that steps bind. */
+export interface Bindings {
+  constants: Controller['constants'];
+  reads: ReadonlyMap<string, Read>;
+  derived: ReadonlyMap<string, CelExpression>;
+  /** The type of each value that a pass holds. */
+  types: ReadonlyMap<string, ValueType>;
+}
+
+export type FactValue = string | boolean;
+
+export type FactSource =
+  | { form: 'expression'; value: Expression }
+  | { form: 'gate'; gate: string }
+  | { form: 'after'; deadline: Expression }
+  | { form: 'probe'; effect: Effect; input: Expression; value: CelExpression | undefined }
+  | { form: 'dryRun'; resource: Resource; manifest: Expression };
+
+export type Fact = FactSource & {
+  name: string;
+  position: Position;
+  values: readonly FactValue[];
+  reads: readonly string[];
+};
+
+export interface Condition {
+  fact: Fact;
+  values: readonly FactValue[];
+}
+
+export type RowAction =
+  | { type: 'idle' }
+  | { type: 'impossible'; reason: string }
+  | { type: 'do'; start: number }
+  | { type: 'allow' }
+  | { type: 'deny'; message: Expression };
+
+export interface Row {
+  name: string;
+  description: string | undefined;
+  position: Position;
+  /** With those of its groups. Probes come last, so that they are asked only when all else matches. */
+  when: readonly Condition[];
+  action: RowAction;
+  waitsFor: string | undefined;
+  recheck: Duration | undefined;
+}
+
+/** Rows over facts: the part that tables, guards and sweeps have in common. */
+export interface Decision extends Bindings {
+  name: string;
+  controller: string;
+  description: string | undefined;
+  position: Position;
+  resource: Resource;
+  facts: readonly Fact[];
+  rows: readonly Row[];
+  code: readonly Instruction[];
+  /** Where in `code` the steps for a fault that no step handles begin. */
+  onFault: number | undefined;
+}
+
+export interface Table extends Decision {
+  kind: 'TransitionTable';
+  /** Whether an earlier process may have left a call open for this object. Undefined means always. */
+  unsettled: Expression | undefined;
+}
+
+export interface Guard extends Decision {
+  kind: 'Guard';
+  operations: readonly ('CREATE' | 'UPDATE' | 'DELETE')[];
+  /** `text` is for the API server: it has the constants written out. */
+  match: Expression | undefined;
+  onError: 'allow' | 'deny';
+  failurePolicy: 'Fail' | 'Ignore';
+}
+
+export interface Sweep extends Decision {
+  kind: 'Sweep';
+  every: Duration;
+  list: Bindings & { effect: Effect; input: Expression };
+  key: Expression;
+}
+
+export type Program = Table | Guard | Sweep;
+
+export interface Gate extends Bindings {
+  name: string;
+  description: string | undefined;
+  position: Position;
+  enabled: Expression;
+}
+
+export function programsOf(controller: Controller): Program[] {
+  return [...controller.tables, ...controller.guards, ...controller.sweeps];
+}
+
+export function isProbe(fact: Fact): boolean {
+  return fact.form === 'probe' || fact.form === 'dryRun';
+}
+
+/** Whether some table or sweep for this kind makes a call that can land late. */
+export function callsEffects(controller: Controller, kind: string): boolean {
+  return programsOf(controller).some(
+    ({ resource, code }) => resource.kind === kind && code.some((step) => step.op === 'call' && step.effect.settle),
+  );
+}

@@ -1,0 +1,24 @@
+import { parseDuration } from './duration.js';
+import type { Duration, Setting, SettingValue, Settings } from './model.js';
+import { suggest } from './suggest.js';
+
+/** Reads a setting from text. Throws a sentence that says what is wanted. */
+export function parseSetting(setting: Pick<Setting, 'type' | 'enum'>, text: string): SettingValue {
+  const refuse = (wanted: string): never => {
+    throw new Error(`"${text}" is not ${wanted}`);
+  };
+  switch (setting.type) {
+    case 'duration':
+      return parseDuration(text) || refuse('a duration above zero, such as 500ms, 30s or 5m.');
+    case 'integer':
+      return /^-?\d{1,15}$/.test(text) ? Number(text) : refuse('an integer.');
+    case 'boolean':
+      return text === 'true' || text === 'false' ? text === 'true' : refuse('true or false.');
+    case 'string':
+      return setting.enum?.includes(text) === false ? refuse(`a possible value. ${suggest(text, setting.enum)}`) : text;
+  }
+}
+
+export function millisecondsOf(duration: Duration, settings: Settings): number {
+  return 'ms' in duration ? duration.ms : Number(settings[duration.setting]);
+}
