@@ -1,0 +1,125 @@
+import type { Activation } from '../table/expression.js';
+import type { Edit, Instruction } from '../table/instruction.js';
+import {
+  type Json,
+  type JsonObject,
+  type KubeObject,
+  type OwnerReference,
+  isJsonObject,
+  keyOf,
+  own,
+} from '../table/json.js';
+import type { Resource } from '../table/model.js';
+import { applyMergePatch, mergePatchBetween } from './mergePatch.js';
+
+const MAX_CONDITION_MESSAGE = 32_768;
+
+interface Editing {
+  variables: Activation;
+  resource: Resource;
+  now: number;
+  /** The generation that the decision evaluated, if this write may claim one. */
+  observed: number | undefined;
+}
+
+/** The merge patch for some neighbouring steps, or undefined if they change nothing. */
+export function patchFor(
+  object: KubeObject,
+  step: Extract<Instruction, { op: 'edit' }>,
+  { variables, now, evaluated }: { variables: Activation; now: number; evaluated: boolean },
+): JsonObject | undefined {
+  const { resource } = step.target;
+  const observed = evaluated && step.status ? object.metadata.generation : undefined;
+  let draft = step.edits.reduce(
+    (current, edit) => applyEdit(current, edit, { variables, resource, now, observed }),
+    object,
+  );
+  if (observed !== undefined && resource.schema.properties?.status?.properties?.observedGeneration) {
+    draft = merged(draft, { status: { observedGeneration: observed } });
+  }
+  return mergePatchBetween(object, draft);
+}
+
+export function ownerReferenceTo(owner: Json | undefined, ownedNamespace: string | undefined): OwnerReference {
+  if (!isJsonObject(owner)) throw new Error('the owner does not exist');
+  const { apiVersion, kind, metadata } = owner as KubeObject;
+  // The garbage collector would take such an owner for missing, and delete the object.
+  if (metadata.namespace && metadata.namespace !== ownedNamespace) {
+    throw new Error(`${kind} ${keyOf(metadata)} cannot own an object in namespace ${ownedNamespace}`);
+  }
+  return { apiVersion, kind, name: metadata.name, uid: metadata.uid, blockOwnerDeletion: true };
+}
+
+function merged(object: KubeObject, patch: JsonObject): KubeObject {
+  return applyMergePatch(object, patch) as KubeObject;
+}
+
+function applyEdit(object: KubeObject, edit: Edit, editing: Editing): KubeObject {
+  const { variables } = editing;
+  const { finalizers = [], ownerReferences = [], namespace } = object.metadata;
+  switch (edit.type) {
+    case 'merge':
+      return merged(object, edit.patch.evaluate(variables) as JsonObject);
+    case 'replace':
+      return replaced(object, edit.path, edit.value.evaluate(variables) ?? undefined) as KubeObject;
+    case 'addFinalizer': {
+      const finalizer = edit.finalizer.evaluate(variables) as string;
+      return finalizers.includes(finalizer)
+        ? object
+        : merged(object, { metadata: { finalizers: [...finalizers, finalizer] } });
+    }
+    case 'removeFinalizer': {
+      const finalizer = edit.finalizer.evaluate(variables);
+      const rest = finalizers.filter((other) => other !== finalizer);
+      return rest.length === finalizers.length
+        ? object
+        : merged(object, { metadata: { finalizers: rest.length > 0 ? rest : null } });
+    }
+    case 'addOwner': {
+      const owner = ownerReferenceTo(edit.owner.evaluate(variables), namespace);
+      if (ownerReferences.some(({ uid }) => uid === owner.uid)) return object;
+      const others = ownerReferences.filter(({ kind, name }) => kind !== owner.kind || name !== owner.name);
+      return merged(object, { metadata: { ownerReferences: [...others, owner] } });
+    }
+    case 'condition':
+      return withCondition(object, edit.condition.evaluate(variables) as JsonObject, editing);
+    case 'removeCondition': {
+      const type = edit.name.evaluate(variables);
+      const rest = conditionsOf(object).filter((condition) => condition.type !== type);
+      return rest.length === conditionsOf(object).length ? object : merged(object, { status: { conditions: rest } });
+    }
+  }
+}
+
+function replaced(
+  parent: Json | undefined,
+  [key, ...rest]: readonly string[],
+  value: Json | undefined,
+): Json | undefined {
+  if (key === undefined) return value;
+  if (!isJsonObject(parent)) return value === undefined ? parent : { [key]: replaced(undefined, rest, value) };
+  return { ...parent, [key]: replaced(own(parent, key), rest, value) };
+}
+
+function conditionsOf(object: KubeObject): JsonObject[] {
+  const conditions = isJsonObject(object.status) ? object.status.conditions : undefined;
+  return Array.isArray(conditions) ? conditions.filter(isJsonObject) : [];
+}
+
+function withCondition(object: KubeObject, wanted: JsonObject, { resource, now, observed }: Editing): KubeObject {
+  const conditions = conditionsOf(object);
+  const old = conditions.find(({ type }) => type === wanted.type);
+  // A field that the server prunes would differ for ever, and so be written for ever.
+  const tracksGeneration =
+    resource.schema.properties?.status?.properties?.conditions?.items?.properties?.observedGeneration;
+  const condition: JsonObject = {
+    ...old,
+    ...wanted,
+    message: typeof wanted.message === 'string' ? wanted.message.slice(0, MAX_CONDITION_MESSAGE) : '',
+    lastTransitionTime:
+      old?.status === wanted.status ? old?.lastTransitionTime : new Date(now).toISOString().replace(/\.\d+/, ''),
+    ...(observed !== undefined && tracksGeneration && { observedGeneration: observed }),
+  };
+  const updated = old ? conditions.map((other) => (other === old ? condition : other)) : [...conditions, condition];
+  return merged(object, { status: { conditions: updated } });
+}

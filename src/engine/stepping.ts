@@ -1,0 +1,119 @@
+import type { Instruction, Target } from '../table/instruction.js';
+import { type Json, type JsonObject, type KubeObject, type ObjectName, isJsonObject } from '../table/json.js';
+import type { Program, Resource } from '../table/model.js';
+import { ownerReferenceTo, patchFor } from './editing.js';
+import type { EventNote, Outcome, Pass, Request, Write } from './pass.js';
+import { nextRead } from './reading.js';
+import { Variables } from './Variables.js';
+
+/** A `fail` step. */
+export class TableFailure extends Error {}
+
+/** Runs the instruction at `pass.at` and moves on, unless it needs the world or ends the pass. */
+export function runInstruction(program: Program, pass: Pass, at: number): Request | Outcome | undefined {
+  const step = program.code[at] as Instruction;
+  const read = nextRead(program, pass, step.reads);
+  if (read) return read;
+  const variables = new Variables(program, pass);
+  const moveTo = (next: number): undefined => void (pass.at = next);
+  switch (step.op) {
+    case 'end':
+      return pass.fault ? { type: 'failed', fault: pass.fault } : { type: 'done' };
+    case 'fail':
+      throw new TableFailure(step.message.evaluate(variables) as string);
+    case 'call':
+      if (pass.unsettled) return { type: 'settling' };
+      return { type: 'call', effect: step.effect, input: step.input.evaluate(variables) as JsonObject };
+    case 'edit':
+      return edit(program, pass, step, variables) ?? moveTo(at + 1);
+    case 'create':
+    case 'apply': {
+      const owner = step.owner && (step.owner.value.evaluate(variables) ?? null);
+      return {
+        type: 'write',
+        write: manifestWrite(step.op, step.resource, step.manifest.evaluate(variables), false, owner),
+      };
+    }
+    case 'delete': {
+      const object = objectIn(pass, step.target);
+      if (!object || object.metadata.deletionTimestamp) return moveTo(at + 1);
+      const { uid, resourceVersion } = object.metadata;
+      return {
+        type: 'write',
+        write: { verb: 'delete', resource: step.target.resource, name: nameOf(object), uid, resourceVersion },
+      };
+    }
+    case 'event': {
+      const regarding = objectIn(pass, step.target);
+      return regarding
+        ? { type: 'event', regarding, event: step.event.evaluate(variables) as EventNote }
+        : moveTo(at + 1);
+    }
+    case 'bind':
+      for (const { name, value } of step.values) pass.values[name] = value.evaluate(variables) ?? null;
+      return moveTo(at + 1);
+    case 'jump':
+      return moveTo(step.unless?.evaluate(variables) === true ? at + 1 : step.to);
+    case 'loop': {
+      const items = step.items.evaluate(variables) as Json[];
+      if (items.length > step.limit) pass.truncated = true;
+      pass.loops = [...pass.loops, items.slice(0, step.limit)];
+      return moveTo(at + 1);
+    }
+    case 'next': {
+      const [item, ...rest] = pass.loops.at(-1) ?? [];
+      pass.loops = item === undefined ? pass.loops.slice(0, -1) : pass.loops.with(-1, rest);
+      if (item === undefined) return moveTo(step.exit);
+      pass.values[step.variable] = item;
+      return moveTo(at + 1);
+    }
+  }
+}
+
+function objectIn(pass: Pass, target: Target): KubeObject | undefined {
+  const object = pass.values[target.variable];
+  return isJsonObject(object) ? (object as KubeObject) : undefined;
+}
+
+function nameOf({ metadata }: KubeObject): ObjectName {
+  return { name: metadata.name, namespace: metadata.namespace };
+}
+
+function edit(
+  program: Program,
+  pass: Pass,
+  step: Extract<Instruction, { op: 'edit' }>,
+  variables: Variables,
+): Request | Outcome | undefined {
+  const { target, status } = step;
+  const object = objectIn(pass, target);
+  const releases = step.edits.some(({ type }) => type === 'removeFinalizer');
+  if (!object) {
+    if (step.edits.every(({ type }) => type === 'removeFinalizer')) return undefined;
+    throw new Error(`cannot write "${target.variable}": the ${target.resource.kind} does not exist`);
+  }
+  // Only a table's own rows evaluate a spec, so nothing else may move observedGeneration.
+  const evaluated = program.kind === 'TransitionTable' && target.variable === 'self';
+  const body = patchFor(object, step, { variables, now: pass.now, evaluated });
+  if (!body) return undefined;
+  if (releases && pass.unsettled) return { type: 'settling' };
+  const { resourceVersion } = object.metadata;
+  return {
+    type: 'write',
+    write: { verb: 'patch', resource: target.resource, name: nameOf(object), status, body, resourceVersion },
+  };
+}
+
+export function manifestWrite(
+  verb: 'create' | 'apply',
+  resource: Resource,
+  manifest: Json | undefined,
+  dryRun: boolean,
+  owner?: Json,
+): Write {
+  const { metadata, ...rest } = manifest as KubeObject;
+  const name = { name: metadata.name, namespace: resource.namespace ?? metadata.namespace };
+  const owners = owner === undefined ? {} : { ownerReferences: [ownerReferenceTo(owner, name.namespace)] };
+  const body = { ...rest, apiVersion: resource.apiVersion, metadata: { ...metadata, ...name, ...owners } };
+  return { verb, resource, name, body, dryRun };
+}
