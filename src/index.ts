@@ -1,0 +1,5 @@
+// What a controller's code may import. Anything added here is kept in every later release.
+export { EffectFault } from './runtime/implementation.js';
+export type { EffectContext, Registry, StartContext, Stoppable } from './runtime/implementation.js';
+export type { Logger } from './runtime/log.js';
+export type { ObjectMeta } from './table/json.js';

@@ -1,0 +1,197 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { JsonObject, KubeObject, ObjectName } from '../table/json.js';
+import type { ApiResource } from '../table/model.js';
+import { ApiError, hasCode } from './ApiError.js';
+import { Connection, type HttpRequest } from './Connection.js';
+import { loadEndpoint } from './kubeconfig.js';
+
+const REQUEST_TIMEOUT_MS = 65_000;
+const MAX_THROTTLED_TRIES = 10;
+const PAGE_SIZE = '500';
+export const FIELD_MANAGER = 'interlock';
+
+export interface ListOptions {
+  namespace?: string | undefined;
+  fieldSelector?: string | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface WriteOptions {
+  subresource?: string | undefined;
+  dryRun?: boolean | undefined;
+  fieldManager?: string | undefined;
+}
+
+export interface WatchEvent {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: KubeObject;
+}
+
+type Query = Record<string, string | undefined>;
+type Page = { items: KubeObject[] | null; metadata: { resourceVersion: string; continue?: string } };
+
+/** The Kubernetes API as plain JSON. Every failure is an ApiError. */
+export class KubeClient {
+  readonly #connection: Connection;
+
+  private constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  static async fromKubeconfig(file?: string): Promise<KubeClient> {
+    return new KubeClient(new Connection(await loadEndpoint(file)));
+  }
+
+  async get<T = KubeObject>(resource: ApiResource, name: ObjectName): Promise<T | undefined> {
+    try {
+      return await this.request<T>('GET', pathOf(resource, name));
+    } catch (error) {
+      if (hasCode(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  /** One consistent snapshot of current data, read in pages. */
+  async list(
+    resource: ApiResource,
+    { namespace, fieldSelector, signal }: ListOptions = {},
+  ): Promise<{ items: KubeObject[]; version: string }> {
+    const { apiVersion, kind } = resource;
+    const items: KubeObject[] = [];
+    for (let token: string | undefined; ;) {
+      const path = pathOf(resource, { namespace }, { limit: PAGE_SIZE, fieldSelector, continue: token });
+      const page = await this.request<Page>('GET', path, undefined, { signal });
+      // Items of a built-in kind come without these two.
+      for (const item of page.items ?? []) items.push(Object.assign(item, { apiVersion, kind }));
+      token = page.metadata.continue;
+      if (!token) return { items, version: page.metadata.resourceVersion };
+    }
+  }
+
+  /** Resolves when the server ends the stream. An ERROR event or an unreadable line rejects. */
+  async watch(
+    resource: ApiResource,
+    from: string,
+    { namespace, signal }: ListOptions,
+    onEvent: (event: WatchEvent) => void,
+  ): Promise<void> {
+    const seconds = 300 + Math.floor(Math.random() * 300);
+    const query = {
+      watch: 'true',
+      allowWatchBookmarks: 'true',
+      resourceVersion: from,
+      timeoutSeconds: String(seconds),
+    };
+    let unfinished = '';
+    const request: HttpRequest = {
+      method: 'GET',
+      path: pathOf(resource, { namespace }, query),
+      timeoutMs: (seconds + 15) * 1000,
+      signal,
+    };
+    await this.#connection.send(request, (text) => {
+      const lines = (unfinished + text).split('\n');
+      unfinished = lines.pop() ?? '';
+      for (const line of lines.filter(Boolean)) {
+        const event = parse<WatchEvent | { type: 'ERROR'; object: { code: number } }>(line);
+        if (event.type === 'ERROR') throw ApiError.fromReply(event.object.code, JSON.stringify(event.object));
+        onEvent(event);
+      }
+    });
+  }
+
+  create<T = KubeObject>(resource: ApiResource, object: JsonObject, options: WriteOptions = {}): Promise<T> {
+    const { name, namespace } = object.metadata as ObjectName;
+    const { subresource } = options;
+    return this.request(
+      'POST',
+      pathOf(resource, subresource ? { name, namespace, subresource } : { namespace }, writeQuery(options)),
+      object,
+    );
+  }
+
+  /** A JSON merge patch. It is conditional only if it sets `metadata.resourceVersion`. */
+  patch<T = KubeObject>(
+    resource: ApiResource,
+    name: ObjectName,
+    patch: JsonObject,
+    options: WriteOptions = {},
+  ): Promise<T> {
+    const path = pathOf(resource, { ...name, subresource: options.subresource }, writeQuery(options));
+    return this.request('PATCH', path, patch, { contentType: 'application/merge-patch+json' });
+  }
+
+  /** A forced server-side apply. */
+  apply<T = KubeObject>(resource: ApiResource, object: JsonObject, options: WriteOptions = {}): Promise<T> {
+    const path = pathOf(resource, object.metadata as ObjectName, { ...writeQuery(options), force: 'true' });
+    return this.request('PATCH', path, object, { contentType: 'application/apply-patch+yaml' });
+  }
+
+  async delete(
+    resource: ApiResource,
+    name: ObjectName,
+    preconditions?: { uid: string; resourceVersion?: string },
+  ): Promise<void> {
+    await this.request('DELETE', pathOf(resource, name), { preconditions, propagationPolicy: 'Background' });
+  }
+
+  async request<T>(
+    method: HttpRequest['method'],
+    path: string,
+    body?: JsonObject,
+    options: Pick<HttpRequest, 'contentType' | 'signal'> = {},
+  ): Promise<T> {
+    const request = { ...options, method, path, body: body && JSON.stringify(body), timeoutMs: REQUEST_TIMEOUT_MS };
+    for (let tries = 1; ; tries += 1) {
+      try {
+        let text = '';
+        await this.#connection.send(request, (piece) => (text += piece));
+        return parse<T>(text);
+      } catch (error) {
+        // Neither request was carried out, so even a write can be repeated. A 401 has reloaded the token.
+        if (hasCode(error, 401) && tries === 1) continue;
+        if (!hasCode(error, 429) || tries === MAX_THROTTLED_TRIES) throw error;
+        await sleep(error.retryAfterMs || 1000, undefined, { signal: options.signal });
+      }
+    }
+  }
+
+  /** Rejects unless the API server says that it is ready. */
+  async isReady(): Promise<true> {
+    await this.#connection.send({ method: 'GET', path: '/readyz', timeoutMs: REQUEST_TIMEOUT_MS }, () => undefined);
+    return true;
+  }
+
+  close(): void {
+    this.#connection.close();
+  }
+}
+
+function parse<T>(text: string): T {
+  try {
+    return JSON.parse(text) as T;
+  } catch {
+    throw new ApiError(0, 'NoAnswer', 'the reply of the API server was cut short or is not JSON');
+  }
+}
+
+function writeQuery({ dryRun, fieldManager = FIELD_MANAGER }: WriteOptions): Query {
+  return { fieldManager, dryRun: dryRun ? 'All' : undefined };
+}
+
+function pathOf(
+  resource: ApiResource,
+  target: Partial<ObjectName> & { subresource?: string | undefined },
+  query: Query = {},
+): string {
+  const { namespace, name, subresource } = target;
+  const scope = resource.namespaced && namespace ? ['namespaces', namespace] : [];
+  const segments = [...scope, resource.plural, name, subresource].filter((segment) => segment !== undefined);
+  const stray = segments.find((segment) => /^\.{0,2}$/.test(segment));
+  if (stray !== undefined) throw new ApiError(404, 'NotFound', `"${stray}" is not the name of an object`);
+  const search = new URLSearchParams(
+    Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined),
+  );
+  const root = resource.apiVersion.includes('/') ? 'apis' : 'api';
+  return `/${root}/${resource.apiVersion}/${segments.map(encodeURIComponent).join('/')}${search.size > 0 ? `?${search.toString()}` : ''}`;
+}

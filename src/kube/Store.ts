@@ -1,0 +1,96 @@
+import { type KubeObject, keyOf, stringsAt } from '../table/json.js';
+
+export type ChangeListener = (key: string, before: KubeObject | undefined, after: KubeObject | undefined) => void;
+
+/** Versions of one resource type are integers of any length. */
+export function isNewer(version: string, than: string): boolean {
+  return version.length === than.length ? version > than : version.length > than.length;
+}
+
+/**
+ * The cached objects of one kind, with their indexes.
+ *
+ * Besides the watch, it learns from the replies to our own writes, so it is never older than those. Whichever source
+ * is first wins, and the other's copy of that change is ignored: no object ever goes back in time.
+ */
+export class Store {
+  readonly #objects = new Map<string, KubeObject>();
+  readonly #indexes: Map<string, { path: string[]; keys: Map<string, Set<string>> }>;
+  /** Keys whose state is known as of a version that the watch has yet to reach. */
+  readonly #ahead = new Map<string, string>();
+  readonly #onChange: ChangeListener;
+  #position: string = '';
+
+  constructor(indexes: Iterable<string>, onChange: ChangeListener) {
+    this.#indexes = new Map([...indexes].map((path) => [path, { path: path.split('.'), keys: new Map() }]));
+    this.#onChange = onChange;
+  }
+
+  /** The version that the watch has reached. */
+  get position(): string {
+    return this.#position;
+  }
+
+  get(key: string): KubeObject | undefined {
+    return this.#objects.get(key);
+  }
+
+  all(): KubeObject[] {
+    return [...this.#objects.values()];
+  }
+
+  byIndex(path: string, value: string): KubeObject[] {
+    const index = this.#indexes.get(path);
+    if (!index) throw new Error(`there is no index on ${path}`);
+    return [...(index.keys.get(value) ?? [])].map((key) => this.#objects.get(key) as KubeObject);
+  }
+
+  /** From the watch. `key` is undefined for a bookmark, and `object` for a deletion. */
+  observe(version: string, key?: string, object?: KubeObject): void {
+    this.#moveTo(version);
+    if (key !== undefined && !this.#ahead.has(key)) this.#set(key, object);
+  }
+
+  /** From a reply: this was the key's state at that version. */
+  learn(version: string, key: string, object: KubeObject | undefined): void {
+    if (!isNewer(version, this.#ahead.get(key) ?? this.#position)) return;
+    this.#ahead.set(key, version);
+    this.#set(key, object);
+  }
+
+  /** From a whole list. Objects that it no longer holds are reported as deleted. */
+  replace(version: string, items: readonly KubeObject[]): void {
+    // A list can be older than the watch was only if etcd was restored, and then nothing learnt still holds.
+    if (isNewer(this.#position, version)) this.#ahead.clear();
+    this.#moveTo(version);
+    const listed = new Map(items.map((item) => [keyOf(item.metadata), item]));
+    for (const key of new Set([...this.#objects.keys(), ...listed.keys()])) {
+      if (!this.#ahead.has(key)) this.#set(key, listed.get(key));
+    }
+  }
+
+  #moveTo(version: string): void {
+    this.#position = version;
+    for (const [key, known] of this.#ahead) if (!isNewer(known, version)) this.#ahead.delete(key);
+  }
+
+  #set(key: string, after: KubeObject | undefined): void {
+    const before = this.#objects.get(key);
+    if (before?.metadata.resourceVersion === after?.metadata.resourceVersion) return;
+    if (after) this.#objects.set(key, withoutManagedFields(after));
+    else this.#objects.delete(key);
+    for (const { path, keys } of this.#indexes.values()) {
+      for (const value of stringsAt(before, path)) {
+        if (keys.get(value)?.delete(key) && keys.get(value)?.size === 0) keys.delete(value);
+      }
+      for (const value of stringsAt(after, path)) keys.set(value, (keys.get(value) ?? new Set<string>()).add(key));
+    }
+    this.#onChange(key, before, this.#objects.get(key));
+  }
+}
+
+// They are often half of an object, and no table can read them.
+function withoutManagedFields(object: KubeObject): KubeObject {
+  const metadata = Object.entries(object.metadata).filter(([name]) => name !== 'managedFields');
+  return { ...object, metadata: Object.fromEntries(metadata) as KubeObject['metadata'] };
+}

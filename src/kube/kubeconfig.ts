@@ -1,0 +1,62 @@
+import { existsSync } from 'node:fs';
+import type { RequestOptions } from 'node:https';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { ConnectionOptions } from 'node:tls';
+import type { KubeConfig } from '@kubernetes/client-node';
+
+export interface Credentials {
+  tls: ConnectionOptions;
+  headers: Record<string, string>;
+}
+
+export interface Endpoint {
+  server: URL;
+  /** Reads certificates and tokens afresh, as they rotate. */
+  credentials: () => Promise<Credentials>;
+}
+
+/** The named file; else `$KUBECONFIG`, the pod's service account, or `~/.kube/config`, in that order. */
+export async function loadEndpoint(file: string | undefined): Promise<Endpoint> {
+  // The only use of this package, which is slow to load.
+  const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
+  const load = (): KubeConfig => loadInto(new KubeConfig(), file);
+  const cluster = load().getCurrentCluster();
+  if (!cluster) throw new Error('the kubeconfig has no current context');
+  if (cluster.proxyUrl || !cluster.server.startsWith('https://')) {
+    throw new Error(
+      `cannot use ${cluster.server}: Interlock needs HTTPS and HTTP/2 to the API server, with no proxy-url`,
+    );
+  }
+  const credentials = async (): Promise<Credentials> => {
+    const options: RequestOptions = {};
+    await load().applyToHTTPSOptions(options);
+    const { ca, cert, key, rejectUnauthorized, servername } = options;
+    const headers = { ...(options.headers as Record<string, string>) };
+    if (options.auth) headers.authorization = `Basic ${Buffer.from(options.auth).toString('base64')}`;
+    const tls = Object.entries({ ca, cert, key, rejectUnauthorized, servername }).filter(
+      ([, value]) => value !== undefined,
+    );
+    return { tls: Object.fromEntries(tls), headers };
+  };
+  return { server: new URL(cluster.server), credentials };
+}
+
+function loadInto(config: KubeConfig, file: string | undefined): KubeConfig {
+  const inCluster = process.env.KUBERNETES_SERVICE_HOST !== undefined;
+  const home = join(homedir(), '.kube', 'config');
+  // Left to itself, the library falls back to localhost:8080.
+  if (!file && !process.env.KUBECONFIG && !inCluster && !existsSync(home)) {
+    throw new Error('found no cluster to connect to: pass --kubeconfig, or set KUBECONFIG');
+  }
+  try {
+    if (file) config.loadFromFile(file);
+    else if (process.env.KUBECONFIG) config.loadFromDefault();
+    else if (inCluster) config.loadFromCluster();
+    else config.loadFromFile(home);
+  } catch (error) {
+    // A YAML error goes on to quote the file, tokens and all.
+    throw new Error(`cannot read the kubeconfig: ${(error as Error).message.split('\n')[0]}`);
+  }
+  return config;
+}

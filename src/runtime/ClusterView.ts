@@ -1,0 +1,114 @@
+import type { Query } from '../engine/pass.js';
+import { hasCode } from '../kube/ApiError.js';
+import { Cache } from '../kube/Cache.js';
+import type { KubeClient } from '../kube/KubeClient.js';
+import type { ChangeListener } from '../kube/Store.js';
+import type { Watch } from '../table/access.js';
+import { type KubeObject, keyOf, nameOfKey, stringsAt } from '../table/json.js';
+import type { Resource } from '../table/model.js';
+import { messageOf } from '../table/problem.js';
+import type { Logger } from './log.js';
+import type { Waker, Wakeups } from './Wakeups.js';
+
+/** Names one state of one object, so that a pass can tell its own writes from other changes. */
+export function changeOf(kind: string, key: string, object: KubeObject | undefined): string {
+  return `${kind} ${key} ${object?.metadata.resourceVersion ?? 'gone'}`;
+}
+
+/** Answers the engine's queries, from one cache a kind or from the server. */
+export class ClusterView {
+  readonly #client: KubeClient;
+  readonly #wakeups: Wakeups;
+  readonly #caches = new Map<string, Cache>();
+  readonly #watches: ReadonlyMap<string, Watch>;
+  readonly #listeners = new Map<string, ChangeListener[]>();
+
+  constructor(client: KubeClient, watches: ReadonlyMap<string, Watch>, wakeups: Wakeups, log: Logger) {
+    this.#client = client;
+    this.#wakeups = wakeups;
+    this.#watches = watches;
+    for (const [kind, watch] of watches) {
+      const onChange: ChangeListener = (key, before, after) => this.#changed(watch, key, before, after);
+      const onError = (error: unknown): void =>
+        log.warn({ kind, error: messageOf(error) }, 'cannot list or watch; trying again');
+      this.#caches.set(kind, new Cache(client, { ...watch, onChange, onError }));
+    }
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    await Promise.all([...this.#caches.values()].map((cache) => cache.run(signal)));
+  }
+
+  /** Resolves when the needed kinds are listed, and the others have been tried. */
+  async synced(needed: ReadonlySet<string>): Promise<void> {
+    await Promise.all([...this.#caches].map(([kind, cache]) => (needed.has(kind) ? cache.synced : cache.tried)));
+  }
+
+  /** The cache that holds, or would hold, an object of this kind and namespace. */
+  cacheFor(resource: Resource, namespace: string | undefined): Cache | undefined {
+    const confined = this.#watches.get(resource.kind)?.namespace;
+    return confined === undefined || confined === namespace ? this.#caches.get(resource.kind) : undefined;
+  }
+
+  onChange(resource: Resource, listener: ChangeListener): void {
+    this.#listeners.set(resource.kind, [...(this.#listeners.get(resource.kind) ?? []), listener]);
+  }
+
+  /** Never older than our own last write. With a waker, any later change to the answer calls it. */
+  async read(query: Query, waker?: Waker): Promise<KubeObject[]> {
+    if (query.live) {
+      this.#subscribe(query, waker);
+      return this.#readLive(query);
+    }
+    await this.#caches.get(query.resource.kind)?.resolveDoubts();
+    return this.readCached(query, waker);
+  }
+
+  readCached(query: Query, waker?: Waker): KubeObject[] {
+    this.#subscribe(query, waker);
+    const { resource, name, namespace, by } = query;
+    const { store } = this.#caches.get(resource.kind) as Cache;
+    if (name !== undefined) return [store.get(keyOf({ name, namespace })) ?? []].flat();
+    const found = by ? store.byIndex(by.path, by.value) : store.all();
+    return namespace === undefined ? found : found.filter((object) => object.metadata.namespace === namespace);
+  }
+
+  async #readLive({ resource, name, namespace, by }: Query): Promise<KubeObject[]> {
+    if (name !== undefined) return [(await this.#client.get(resource, { name, namespace })) ?? []].flat();
+    try {
+      const { items } = await this.#client.list(resource, { namespace });
+      return by ? items.filter((item) => stringsAt(item, by.path.split('.')).includes(by.value)) : items;
+    } catch (error) {
+      if (resource.optional && hasCode(error, 404)) return [];
+      throw error;
+    }
+  }
+
+  #subscribe({ resource, name, namespace, by }: Query, waker: Waker | undefined): void {
+    if (!waker) return;
+    const topic =
+      name === undefined ? listTopic(resource.kind, namespace, by) : `${resource.kind} ${keyOf({ name, namespace })}`;
+    this.#wakeups.subscribe(topic, waker);
+  }
+
+  #changed(
+    { resource: { kind }, indexes }: Watch,
+    key: string,
+    before: KubeObject | undefined,
+    after: KubeObject | undefined,
+  ): void {
+    const indexed = [...indexes].flatMap((path) =>
+      [before, after].flatMap((object) => stringsAt(object, path.split('.'))).map((value) => ({ path, value })),
+    );
+    const lists = [undefined, ...indexed].flatMap((by) => [
+      listTopic(kind, undefined, by),
+      listTopic(kind, nameOfKey(key).namespace, by),
+    ]);
+    for (const listener of this.#listeners.get(kind) ?? []) listener(key, before, after);
+    this.#wakeups.publish([`${kind} ${key}`, ...lists], changeOf(kind, key, after));
+  }
+}
+
+function listTopic(kind: string, namespace: string | undefined, by: Query['by']): string {
+  return `${kind}s ${namespace ?? ''} ${by ? `${by.path}=${by.value}` : ''}`;
+}

@@ -1,0 +1,78 @@
+import type { Reply } from '../engine/pass.js';
+import type { Json, JsonObject } from '../table/json.js';
+import type { Controller, Effect, Settings } from '../table/model.js';
+import { messageOf } from '../table/problem.js';
+import { millisecondsOf } from '../table/settings.js';
+import { type EffectContext, EffectFault, type StartController } from './implementation.js';
+import type { Logger } from './log.js';
+
+type Method = (input: JsonObject, context: EffectContext) => Promise<Json | undefined>;
+
+/** A controller's running code. */
+export class Effects {
+  readonly #settings: Settings;
+  readonly #parts: ReturnType<StartController>;
+  readonly #methods = new Map<Effect, Method>();
+  readonly #running = new Set<AbortController>();
+
+  constructor(controller: Controller, start: StartController | undefined, settings: Settings, log: Logger) {
+    this.#settings = settings;
+    this.#parts = start?.({ settings: settings as never, log }) ?? {};
+    const implementationOf = (owner: object | undefined, member: string, name: string): unknown => {
+      const found: unknown = owner && Reflect.get(owner, member);
+      if (typeof found === 'function') return found.bind(owner);
+      throw new Error(
+        `${controller.name} declares ${name} but does not implement it. Run "interlock codegen" and build again.`,
+      );
+    };
+    for (const effect of controller.effects.values()) {
+      this.#methods.set(
+        effect,
+        implementationOf(this.#parts.effects?.[effect.group], effect.method, effect.name) as Method,
+      );
+    }
+    for (const [name, declared] of controller.functions) {
+      declared.implementation = implementationOf(this.#parts.functions, name, name) as (...args: Json[]) => Json;
+    }
+  }
+
+  /** Never rejects, and never outlasts the deadline, even if the effect ignores its signal. */
+  async call(effect: Effect, input: JsonObject): Promise<Reply> {
+    const abort = new AbortController();
+    const limit = millisecondsOf(effect.deadline, this.#settings);
+    const timer = setTimeout(() => abort.abort(new Error(`no result within ${limit / 1000} s`)), limit);
+    const aborted = new Promise<never>((_, reject) =>
+      abort.signal.addEventListener('abort', () => reject(abort.signal.reason as Error)),
+    );
+    this.#running.add(abort);
+    try {
+      const method = this.#methods.get(effect) as Method;
+      // Inputs can be parts of cached objects, which an effect must not be able to change.
+      return {
+        type: 'value',
+        value: (await Promise.race([aborted, method(structuredClone(input), { signal: abort.signal })])) ?? null,
+      };
+    } catch (error) {
+      const declared = error instanceof EffectFault ? effect.faults.get(error.fault as string) : undefined;
+      const fault = declared
+        ? { name: (error as EffectFault).fault, message: messageOf(error), retry: declared.retry }
+        : {
+            name: abort.signal.aborted ? 'DeadlineExceeded' : 'Error',
+            message: `${effect.name}: ${messageOf(error)}`,
+            retry: true,
+          };
+      return { type: 'fault', fault, open: !declared };
+    } finally {
+      clearTimeout(timer);
+      this.#running.delete(abort);
+    }
+  }
+
+  abortAll(): void {
+    for (const abort of this.#running) abort.abort(new Error('the controller is shutting down'));
+  }
+
+  async stop(): Promise<void> {
+    await this.#parts.stop?.();
+  }
+}

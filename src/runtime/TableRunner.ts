@@ -1,0 +1,87 @@
+import { newPass } from '../engine/pass.js';
+import { nameOfKey } from '../table/json.js';
+import type { Table } from '../table/model.js';
+import { messageOf } from '../table/problem.js';
+import type { Logger } from './log.js';
+import { type RunnerParts, Scheduler } from './Scheduler.js';
+import type { Waker, Wakeups } from './Wakeups.js';
+
+interface Tracked {
+  waker: Waker;
+  /** While a pass runs, what would have woken it. */
+  missed: Set<string> | undefined;
+}
+
+/** Gives each object of a table's kind a pass whenever it, or anything that its last pass read, changes. */
+export class TableRunner {
+  readonly #table: Table;
+  readonly #parts: RunnerParts;
+  readonly #wakeups: Wakeups;
+  readonly #scheduler: Scheduler;
+  readonly #tracked = new Map<string, Tracked>();
+
+  constructor(table: Table, parts: RunnerParts, wakeups: Wakeups) {
+    this.#table = table;
+    this.#parts = parts;
+    this.#wakeups = wakeups;
+    this.#scheduler = new Scheduler(table, parts, (key, log) =>
+      parts.subjects.inTurn(key, () => this.#reconcile(key, log)),
+    );
+    // From its first pass on, an object is woken through its own read.
+    parts.driver.world.view.onChange(table.resource, (key, before, after) => {
+      if (before?.metadata.uid === after?.metadata.uid) return;
+      this.#scheduler.forget(key);
+      if (after) this.#scheduler.queue.add(key);
+    });
+  }
+
+  start(): void {
+    this.#scheduler.queue.start();
+  }
+
+  stop(): Promise<void> {
+    return this.#scheduler.queue.stop();
+  }
+
+  async #reconcile(key: string, log: Logger): Promise<void> {
+    const { queue } = this.#scheduler;
+    const tracked: Tracked = this.#tracked.get(key) ?? {
+      missed: undefined,
+      waker: (cause) => (tracked.missed ? tracked.missed.add(cause) : queue.add(key)),
+    };
+    this.#tracked.set(key, tracked);
+    this.#wakeups.unsubscribe(tracked.waker);
+    const missed = (tracked.missed = new Set());
+    try {
+      const changes = await this.#pass(key, tracked.waker, log);
+      // A failure's own status write must not cut its backoff short.
+      if ([...missed].some((cause) => !changes?.has(cause))) queue.add(key);
+    } finally {
+      tracked.missed = undefined;
+    }
+  }
+
+  async #pass(key: string, waker: Waker, log: Logger): Promise<Set<string> | undefined> {
+    const { driver, subjects } = this.#parts;
+    const { name, namespace } = nameOfKey(key);
+    const found = await driver.world.view
+      .read({ resource: this.#table.resource, name, namespace, by: undefined, live: false }, waker)
+      .catch((error: unknown) =>
+        log.warn({ error: messageOf(error), retryInMs: this.#scheduler.queue.retry(key) }, 'cannot read the object'),
+      );
+    if (!found) return undefined;
+    const [self] = found;
+    if (!self) {
+      this.#wakeups.unsubscribe(waker);
+      this.#tracked.delete(key);
+      this.#scheduler.forget(key);
+      return undefined;
+    }
+    const unsettled = subjects.unsettled(key);
+    const result = await driver.run(this.#table, newPass({ self }, Date.now(), unsettled), log, waker);
+    if (result.opened) subjects.leaveOpen(key);
+    else if (unsettled === 'ask') subjects.answer(key, result.pass.unsettled !== false);
+    this.#scheduler.conclude(key, result, subjects.remainingMs(key), log);
+    return result.changes;
+  }
+}

@@ -1,0 +1,93 @@
+export interface Backoff {
+  firstMs: number;
+  maxMs: number;
+}
+
+/**
+ * Keys that need work. A key waits at most once, and is never worked on twice at a time: one that is added while it
+ * runs goes again afterwards.
+ */
+export class WorkQueue {
+  readonly #work: (key: string) => Promise<void>;
+  readonly #workers: number;
+  readonly #backoff: Backoff;
+  readonly #waiting = new Set<string>();
+  readonly #running = new Map<string, { again: boolean; done: Promise<void> }>();
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+  readonly #failures = new Map<string, number>();
+  #state: 'held' | 'started' | 'stopped' = 'held';
+
+  /** `work` must not reject. */
+  constructor(workers: number, backoff: Backoff, work: (key: string) => Promise<void>) {
+    this.#workers = workers;
+    this.#backoff = backoff;
+    this.#work = work;
+  }
+
+  get depth(): number {
+    return this.#waiting.size;
+  }
+
+  add(key: string): void {
+    const running = this.#running.get(key);
+    if (running) running.again = true;
+    else this.#waiting.add(key);
+    this.#dispatch();
+  }
+
+  /** Replaces the key's timer. A run that starts sooner cancels it, and sets its own. */
+  addAfter(key: string, ms: number): void {
+    if (this.#state === 'stopped') return;
+    clearTimeout(this.#timers.get(key));
+    this.#timers.set(
+      key,
+      setTimeout(() => this.add(key), Math.min(ms, 2 ** 31 - 1)),
+    );
+  }
+
+  /** Tries again after a delay that doubles with each failure in a row. Returns the delay. */
+  retry(key: string): number {
+    const failures = this.#failures.get(key) ?? 0;
+    const delay = Math.min(this.#backoff.firstMs * 2 ** failures, this.#backoff.maxMs);
+    this.#failures.set(key, failures + 1);
+    this.addAfter(key, delay);
+    return delay;
+  }
+
+  resetBackoff(key: string): void {
+    this.#failures.delete(key);
+  }
+
+  start(): void {
+    if (this.#state === 'held') this.#state = 'started';
+    this.#dispatch();
+  }
+
+  /** Starts nothing more, and resolves when the running work has ended. */
+  async stop(): Promise<void> {
+    this.#state = 'stopped';
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+    await Promise.all([...this.#running.values()].map(({ done }) => done));
+  }
+
+  #dispatch(): void {
+    for (const key of this.#waiting) {
+      if (this.#state !== 'started' || this.#running.size >= this.#workers) return;
+      this.#waiting.delete(key);
+      // Through the event loop: passes that need no I/O would otherwise starve watches and admission.
+      const done = new Promise((resolve) => setImmediate(resolve)).then(() => this.#run(key));
+      this.#running.set(key, { again: false, done });
+    }
+  }
+
+  async #run(key: string): Promise<void> {
+    const running = this.#running.get(key) as { again: boolean };
+    running.again = false;
+    clearTimeout(this.#timers.get(key));
+    this.#timers.delete(key);
+    await this.#work(key);
+    this.#running.delete(key);
+    if (running.again) this.#waiting.add(key);
+    this.#dispatch();
+  }
+}

@@ -1,0 +1,87 @@
+import { readFile } from 'node:fs/promises';
+import type { IncomingMessage } from 'node:http';
+import { createServer } from 'node:https';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { JsonObject } from '../table/json.js';
+import { messageOf } from '../table/problem.js';
+import { type Address, type Listening, listen, readBody } from './listen.js';
+import type { Logger } from './log.js';
+
+/** A review holds two objects of up to 3 MiB each. */
+const MAX_REVIEW_BYTES = 7 * 1024 * 1024;
+
+const reviewFormat = z.object({
+  apiVersion: z.literal('admission.k8s.io/v1'),
+  kind: z.literal('AdmissionReview'),
+  request: z.object({
+    uid: z.string().min(1),
+    resource: z.object({ group: z.string().default(''), resource: z.string() }),
+    subResource: z.string().optional(),
+    operation: z.string(),
+    name: z.string().default(''),
+    namespace: z.string().default(''),
+    dryRun: z.boolean().default(false),
+    userInfo: z.custom<JsonObject>().default({}),
+    object: z.custom<JsonObject | null>().default(null),
+    oldObject: z.custom<JsonObject | null>().default(null),
+  }),
+});
+
+export type AdmissionRequest = z.infer<typeof reviewFormat>['request'];
+/** Resolves to the reason for a denial, or to undefined to allow. */
+export type Reviewer = (request: AdmissionRequest) => Promise<string | undefined>;
+
+/** Serves `POST /validate`, with `tls.crt` and `tls.key` from `certDir`. */
+export async function serveAdmission(
+  address: Address,
+  certDir: string,
+  review: Reviewer,
+  log: Logger,
+): Promise<Listening> {
+  const read = (name: string): Promise<Buffer> =>
+    readFile(join(certDir, name)).catch((error: unknown) => {
+      throw new Error(`cannot read the webhook certificate (see --webhook-cert-dir): ${messageOf(error)}`);
+    });
+  const server = createServer({ cert: await read('tls.crt'), key: await read('tls.key') }, (request, response) => {
+    answer(request, review).then(
+      ([status, body]) => {
+        if (typeof body === 'string') log.warn({ status, error: body }, 'refused a bad admission request');
+        response.writeHead(status, { 'content-type': typeof body === 'string' ? 'text/plain' : 'application/json' });
+        response.end(typeof body === 'string' ? `${body}\n` : JSON.stringify(body));
+      },
+      (error: unknown) => {
+        log.warn({ error: messageOf(error) }, 'an admission request broke off');
+        response.destroy();
+      },
+    );
+  });
+  // Longer than the API server keeps an idle connection, or it could send a review down one that we are closing.
+  server.keepAliveTimeout = 120_000;
+  server.requestTimeout = 30_000;
+  server.headersTimeout = 30_000;
+  return listen(server, address, 'admission');
+}
+
+async function answer(request: IncomingMessage, review: Reviewer): Promise<[number, string | JsonObject]> {
+  if (request.url?.split('?')[0] !== '/validate') return [404, 'admission is served at /validate'];
+  if (request.method !== 'POST') return [405, 'use POST'];
+  const body = await readBody(request, MAX_REVIEW_BYTES);
+  if (body === undefined) return [413, `a review is at most ${MAX_REVIEW_BYTES} bytes`];
+  let json: unknown;
+  try {
+    json = JSON.parse(body);
+  } catch {
+    return [400, 'the body is not JSON'];
+  }
+  const parsed = reviewFormat.safeParse(json);
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues;
+    return [400, `the body is not an admission.k8s.io/v1 AdmissionReview: ${issue?.path.join('.')}: ${issue?.message}`];
+  }
+  const { apiVersion, kind, request: admission } = parsed.data;
+  const message = await review(admission);
+  const verdict =
+    message === undefined ? { allowed: true } : { allowed: false, status: { code: 403, reason: 'Forbidden', message } };
+  return [200, { apiVersion, kind, response: { uid: admission.uid, ...verdict } }];
+}

@@ -1,0 +1,51 @@
+import { newPass } from '../engine/pass.js';
+import { type KubeObject, keyOf } from '../table/json.js';
+import type { Guard } from '../table/model.js';
+import { messageOf } from '../table/problem.js';
+import type { AdmissionRequest } from './admissionServer.js';
+import { type Driver, rowOf } from './Driver.js';
+import type { Logger } from './log.js';
+
+/** Inside the API server's 10 s, so that the guard's own rule decides a slow read, and not the failure policy. */
+const DEADLINE_MS = 8000;
+
+/** The guard's reason to deny the request, or undefined. */
+export async function applyGuard(
+  guard: Guard,
+  admission: AdmissionRequest,
+  driver: Driver,
+  parentLog: Logger,
+): Promise<string | undefined> {
+  const { resource, subResource, operation, namespace, dryRun, userInfo, object, oldObject } = admission;
+  const concerned =
+    resource.group === guard.resource.group && resource.resource === guard.resource.plural && !subResource;
+  if (!concerned || !guard.operations.some((guarded) => guarded === operation)) return undefined;
+  if (guard.resource.namespace && guard.resource.namespace !== namespace) return undefined;
+
+  // Deleting a collection sends one request for each item, with no name.
+  const name = admission.name || (oldObject ?? object)?.metadata?.name || '';
+  const values = { request: { operation, name, namespace, dryRun, userInfo }, object, oldObject };
+  const log = parentLog.child({ table: guard.name, operation, object: keyOf({ namespace, name }) });
+  const decide = async (): Promise<string | undefined> => {
+    if (guard.match && (await driver.evaluate(guard, guard.match, values)) !== true) return undefined;
+    const { pass, outcome } = await driver.run(guard, newPass(values, Date.now()), log);
+    if (outcome.type === 'failed') throw new Error(outcome.fault.message);
+    log[outcome.type === 'deny' ? 'info' : 'debug'](
+      { row: rowOf(guard, pass) },
+      outcome.type === 'deny' ? 'denied' : 'allowed',
+    );
+    return outcome.type === 'deny' ? outcome.message : undefined;
+  };
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>(
+    (_, reject) => (timer = setTimeout(() => reject(new Error('a read took too long')), DEADLINE_MS)),
+  );
+  try {
+    return await Promise.race([decide(), late]);
+  } catch (error) {
+    log.warn({ error: messageOf(error), verdict: guard.onError }, 'the guard cannot decide');
+    return guard.onError === 'allow' ? undefined : `${guard.name} cannot decide: ${messageOf(error)}`;
+  } finally {
+    clearTimeout(timer);
+  }
+}
