@@ -1,0 +1,90 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { Address } from '../runtime/listen.js';
+import { loadRegistry } from '../runtime/loadProject.js';
+import type { LoadedController } from '../runtime/Runtime.js';
+import type { Controller, Project, SettingValue, Settings } from '../table/model.js';
+import { messageOf } from '../table/problem.js';
+import { parseSetting } from '../table/settings.js';
+import { UsageError, collect, lookUp } from './options.js';
+
+export interface ConfigurationFlags {
+  featureGates?: string[];
+  set?: string[];
+}
+
+export function addConfigurationFlags(command: Command): Command {
+  return command
+    .option('--feature-gates <Gate=true,...>', 'fix the value of feature gates', collect)
+    .option('--set <controller.setting=value>', 'change a setting; may be repeated', collect);
+}
+
+function split(assignment: string, form: string): [string, string] {
+  const at = assignment.indexOf('=');
+  if (at < 0) throw new UsageError(`"${assignment}" has no "=". Write ${form}.`);
+  return [assignment.slice(0, at).trim(), assignment.slice(at + 1)];
+}
+
+function parsed(where: string, parse: () => SettingValue): SettingValue {
+  try {
+    return parse();
+  } catch (error) {
+    throw new UsageError(`${where}: ${messageOf(error)}`);
+  }
+}
+
+/** The last value of a gate wins. */
+export function fixedGates(project: Project, { featureGates = [] }: ConfigurationFlags): Map<string, boolean> {
+  const gates = new Map([...project.controllers.values()].flatMap((controller) => [...controller.gates]));
+  const assignments = featureGates.flatMap((list) => list.split(',')).filter((assignment) => assignment.trim() !== '');
+  return new Map(
+    assignments.map((assignment) => {
+      const [name, text] = split(assignment, 'Gate=true');
+      lookUp('feature gate', name, gates);
+      return [name, parsed(name, () => parseSetting({ type: 'boolean' }, text.trim().toLowerCase())) === true];
+    }),
+  );
+}
+
+/** `--set` wins over a setting's environment variable, and that over its default. */
+export function settingsOf(project: Project, controller: Controller, { set = [] }: ConfigurationFlags): Settings {
+  const known = new Map(
+    [...project.controllers.values()].flatMap((owner) =>
+      [...owner.settings].map(([name, setting]) => [`${owner.name}.${name}`, setting]),
+    ),
+  );
+  const given = new Map(set.map((assignment) => split(assignment, 'controller.setting=value')));
+  for (const name of given.keys()) lookUp('setting', name, known);
+  return Object.fromEntries(
+    [...controller.settings].map(([name, setting]) => {
+      const text = given.get(`${controller.name}.${name}`) ?? ((setting.env && process.env[setting.env]) || undefined);
+      return [
+        name,
+        text === undefined ? setting.default : parsed(`${controller.name}.${name}`, () => parseSetting(setting, text)),
+      ];
+    }),
+  );
+}
+
+export async function loadControllers(
+  project: Project,
+  controllers: readonly Controller[],
+  flags: ConfigurationFlags & { project: string },
+): Promise<LoadedController[]> {
+  const configured = controllers.map((controller) => ({
+    controller,
+    settings: settingsOf(project, controller, flags),
+  }));
+  const registry = await loadRegistry(flags.project);
+  return Promise.all(
+    configured.map(async (loaded) => ({ ...loaded, start: await registry[loaded.controller.name]?.() })),
+  );
+}
+
+/** `host:port` or `:port`. As in controller-runtime, `0` turns the server off. */
+export function parseAddress(text: string): Address | 'off' {
+  if (text === '0') return 'off';
+  const [, host, port] = /^\[?([^\]]*?)\]?:(\d{1,5})$/.exec(text) ?? [];
+  if (port === undefined || Number(port) > 65535)
+    throw new InvalidArgumentError('Write host:port, :port, or 0 for none.');
+  return { host: host || undefined, port: Number(port) };
+}

@@ -1,0 +1,58 @@
+import { resolve } from 'node:path';
+import type { Command } from 'commander';
+import { loadProject } from '../runtime/loadProject.js';
+import { type ConfigurationFlags, addConfigurationFlags, fixedGates, settingsOf } from './configuration.js';
+import { UsageError, chosenControllers, controllersOption, projectOption, stopSignal } from './options.js';
+
+interface DevFlags extends ConfigurationFlags {
+  project: string;
+  dir: string;
+  controllers?: string[];
+  run: boolean;
+  demo?: true;
+  binaries?: string;
+}
+
+export function addDev(program: Command): void {
+  addConfigurationFlags(
+    program.command('dev').description('Run a control plane, stand-ins and the controllers on this machine.'),
+  )
+    .option('--dir <dir>', 'where dev.json, the kubeconfig and the logs go', '.interlock')
+    .addOption(controllersOption())
+    .option('--no-run', 'leave it to you to start the controller, with "run" from dev.json')
+    .option('--demo', 'show the controllers at work, and exit 0 if every step was observed')
+    .option(
+      '--binaries <dir>',
+      'holds etcd, kube-apiserver, kube-controller-manager and kubectl (or $INTERLOCK_BINARIES)',
+    )
+    .addOption(projectOption())
+    .action(dev);
+}
+
+async function dev(flags: DevFlags): Promise<void> {
+  if (flags.demo && !flags.run) throw new UsageError('--demo runs the controller, so it cannot go with --no-run');
+  const signal = stopSignal();
+  const project = loadProject(flags.project);
+  const controllers = chosenControllers(project, flags.controllers);
+  // A mistake in these would otherwise show only once the control plane is up.
+  fixedGates(project, flags);
+  for (const controller of controllers) settingsOf(project, controller, flags);
+  const runFlags = [
+    ...(flags.featureGates ?? []).map((gates) => `--feature-gates=${gates}`),
+    ...(flags.set ?? []).map((set) => `--set=${set}`),
+  ];
+  const { runSession } = await import('../dev/session.js');
+  await runSession(
+    {
+      root: flags.project,
+      project,
+      controllers,
+      dir: resolve(flags.dir),
+      binaries: flags.binaries,
+      runFlags,
+      signal,
+      say: console.log,
+    },
+    flags.demo ? 'demo' : flags.run ? 'run' : 'no-run',
+  );
+}

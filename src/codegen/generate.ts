@@ -1,0 +1,64 @@
+import {
+  IndentationText,
+  NewLineKind,
+  Project as Morph,
+  QuoteKind,
+  type SourceFile,
+  VariableDeclarationKind,
+} from 'ts-morph';
+import type { Controller, Project } from '../table/model.js';
+import { hasCode, startTypeOf, writeControllerModule } from './controllerModule.js';
+import { BANNER, declareType } from './schemaTypes.js';
+
+/** The whole of `generated/`, as text by path. The same project always gives the same bytes. */
+export async function generate(project: Project): Promise<Map<string, string>> {
+  const morph = new Morph({
+    useInMemoryFileSystem: true,
+    manipulationSettings: {
+      indentationText: IndentationText.TwoSpaces,
+      quoteKind: QuoteKind.Single,
+      newLineKind: NewLineKind.LineFeed,
+    },
+  });
+  const files = new Map<string, string>();
+  const write = async (path: string, fill: (file: SourceFile) => Promise<void> | void): Promise<void> => {
+    const file = morph.createSourceFile(path);
+    await fill(file);
+    files.set(path, `${BANNER}\n${file.getFullText()}`);
+  };
+  for (const { kind, apiVersion, schema } of project.resources.values()) {
+    await write(`resources/${kind}.ts`, async (file) => {
+      file.addImportDeclaration({ isTypeOnly: true, moduleSpecifier: 'kube-interlock', namedImports: ['ObjectMeta'] });
+      const fixed = { apiVersion: `'${apiVersion}'`, kind: `'${kind}'`, metadata: 'ObjectMeta' };
+      file.addStatements(`\n${await declareType(kind, schema, fixed)}`);
+    });
+  }
+  const coded = [...project.controllers.values()].filter(hasCode);
+  for (const controller of coded)
+    await write(`controllers/${controller.name}.ts`, (file) => writeControllerModule(file, controller));
+  await write('registry.ts', (file) => writeRegistry(file, coded));
+  return files;
+}
+
+// The return types are what make a missing or mistyped effect a compile error.
+function writeRegistry(file: SourceFile, controllers: readonly Controller[]): void {
+  file.addImportDeclaration({ isTypeOnly: true, moduleSpecifier: 'kube-interlock', namedImports: ['Registry'] });
+  for (const controller of controllers) {
+    file.addImportDeclaration({
+      isTypeOnly: true,
+      moduleSpecifier: `./controllers/${controller.name}.js`,
+      namedImports: [startTypeOf(controller)],
+    });
+  }
+  const entries = controllers.map(
+    (controller) =>
+      `'${controller.name}': async (): Promise<${startTypeOf(controller)}> =>\n` +
+      `  (await import('../src/controllers/${controller.name}/index.js')).default,\n`,
+  );
+  file.addVariableStatement({
+    isExported: true,
+    declarationKind: VariableDeclarationKind.Const,
+    declarations: [{ name: 'registry', type: 'Registry', initializer: `{\n${entries.join('')}}` }],
+  });
+  file.formatText();
+}

@@ -1,0 +1,218 @@
+import { setMaxListeners } from 'node:events';
+import { appendFileSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { PACKAGE_ROOT, importBuilt } from '../runtime/loadProject.js';
+import { DEFAULT_INSTALLATION } from '../synth/installation.js';
+import type { KubeObject } from '../table/json.js';
+import type { Controller, Project, Resource } from '../table/model.js';
+import { messageOf } from '../table/problem.js';
+import { findBinaries } from './binaries/findBinaries.js';
+import { issueCertificate } from './certificate.js';
+import { ChildProgram } from './ChildProgram.js';
+import { ControlPlane } from './ControlPlane.js';
+import { freePort } from './freePort.js';
+import { install } from './install.js';
+import type { DevContext, DevPlugin, StandIns } from './plugin.js';
+import { runStandInLoop } from './standInLoop.js';
+import { waitFor } from './waitFor.js';
+import { claimWorkspace } from './workspace.js';
+
+export interface DevOptions {
+  root: string;
+  project: Project;
+  controllers: readonly Controller[];
+  dir: string;
+  binaries?: string | undefined;
+  /** Further flags for `interlock run`. */
+  runFlags?: readonly string[];
+  signal?: AbortSignal;
+  say: (line: string) => void;
+}
+
+/** The content of `dev.json`. */
+export interface DevInfo {
+  kubeconfig: string;
+  kubectl: string;
+  run: string[];
+  metrics: string;
+  health: string;
+  auditLog: string;
+  simulator: string | null;
+  grpc: string | null;
+}
+
+/** A control plane with the manifests applied, each controller's stand-ins, and the controller's own process. */
+export class DevCluster {
+  /** Aborts when the cluster stops. If one of its processes ended unasked, that is the reason. */
+  readonly signal: AbortSignal;
+  readonly standIns = new Map<string, StandIns>();
+  /** Both are set by `start`. */
+  controlPlane!: ControlPlane;
+  info!: DevInfo;
+  readonly #options: DevOptions;
+  readonly #ending = new AbortController();
+  readonly #workspace: ReturnType<typeof claimWorkspace>;
+  readonly #helpers: ChildProgram[] = [];
+  readonly #loops: Promise<void>[] = [];
+  #controller: ChildProgram | undefined;
+
+  constructor(options: DevOptions) {
+    this.#options = options;
+    this.#workspace = claimWorkspace(options.dir);
+    this.signal = this.#ending.signal;
+    setMaxListeners(0, this.signal);
+    if (options.signal?.aborted) this.#ending.abort();
+    options.signal?.addEventListener('abort', () => this.#ending.abort());
+  }
+
+  get controllerLog(): string {
+    return this.#path('controller.log');
+  }
+
+  /** Starts everything but the controller. Call `stop` afterwards, even if this fails. */
+  async start(): Promise<void> {
+    const { root, project, controllers, say } = this.#options;
+    const { signal } = this;
+    const spareCache = join(root, '.interlock', 'cache');
+    const binaries = await findBinaries({ folder: this.#options.binaries, spareCache, env: process.env, say, signal });
+    say('Starting etcd and kube-apiserver...');
+    this.controlPlane = new ControlPlane({
+      binaries,
+      dir: this.#path('control-plane'),
+      signal,
+      onCrash: (error) => this.#ending.abort(error),
+    });
+    await this.controlPlane.start();
+
+    say('Applying the manifests...');
+    const plugins = new Map<string, DevPlugin>();
+    for (const { name } of controllers) {
+      const module = await importBuilt<{ default: DevPlugin }>(root, `src/controllers/${name}/dev/index`);
+      if (module) plugins.set(name, module.default);
+    }
+    const [webhook, metrics, health] = [await freePort(), await freePort(), await freePort()].map(
+      (port) => `127.0.0.1:${port}`,
+    );
+    const { cert, key } = await issueCertificate();
+    mkdirSync(this.#path('webhook'));
+    writeFileSync(this.#path('webhook', 'tls.crt'), cert);
+    writeFileSync(this.#path('webhook', 'tls.key'), key, { mode: 0o600 });
+    const standIns = [...plugins.values()].flatMap(({ standInKinds = [] }) =>
+      standInKinds.map((kind) => this.#resource(kind)),
+    );
+    const token = await install(
+      this.controlPlane.client,
+      project,
+      { ...DEFAULT_INSTALLATION, controllers },
+      {
+        standIns,
+        webhook: { url: `https://${webhook}/validate`, cert },
+        signal,
+      },
+    );
+    this.controlPlane.writeKubeconfig(this.#path('controller.kubeconfig'), token);
+
+    say('Starting kube-controller-manager and the stand-ins...');
+    await this.controlPlane.startControllerManager();
+    for (const [name, plugin] of plugins) this.standIns.set(name, await plugin.start(this.#contextFor(name)));
+    this.info = {
+      ...{
+        kubeconfig: this.controlPlane.kubeconfig,
+        kubectl: join(binaries, 'kubectl'),
+        auditLog: this.controlPlane.auditLog,
+      },
+      ...{ metrics: `http://${metrics}/metrics`, health: `http://${health}`, simulator: null, grpc: null },
+      ...Object.fromEntries([...this.standIns.values()].flatMap(({ addresses = {} }) => Object.entries(addresses))),
+      run: this.#runCommand([
+        `--webhook-bind-address=${webhook}`,
+        `--metrics-bind-address=${metrics}`,
+        `--health-probe-bind-address=${health}`,
+      ]),
+    };
+  }
+
+  /** Writes `dev.json` in one step, so that whoever waits for it never reads half. */
+  publish(): void {
+    writeFileSync(this.#path('dev.json'), `${JSON.stringify(this.info, null, 2)}\n`);
+    renameSync(this.#path('dev.json'), join(this.#options.dir, 'dev.json'));
+  }
+
+  async startController(moreFlags: readonly string[] = []): Promise<ChildProgram> {
+    const onCrash = (error: Error): void => this.#ending.abort(error);
+    const controller = new ChildProgram(
+      'the controller',
+      [...this.info.run, ...moreFlags],
+      this.controllerLog,
+      onCrash,
+    );
+    this.#controller = controller;
+    await waitFor('the controller', async () => (await fetch(`${this.info.health}/readyz`)).ok, {
+      signal: this.signal,
+    });
+    return controller;
+  }
+
+  async stopController(signal: 'SIGTERM' | 'SIGKILL'): Promise<void> {
+    await this.#controller?.stop(signal);
+  }
+
+  async stop(): Promise<void> {
+    this.#ending.abort();
+    await this.stopController('SIGTERM');
+    await Promise.all([
+      ...this.#helpers.map((helper) => helper.stop('SIGKILL')),
+      (this.controlPlane as ControlPlane | undefined)?.stop(),
+    ]);
+    await Promise.all(this.#loops);
+    this.#workspace.release();
+  }
+
+  #path(...parts: string[]): string {
+    return join(this.#workspace.state, ...parts);
+  }
+
+  #resource(kind: string): Resource {
+    const resource = this.#options.project.resources.get(kind);
+    if (!resource) throw new Error(`schema/ does not declare the kind ${kind}`);
+    return resource;
+  }
+
+  #runCommand(addresses: readonly string[]): string[] {
+    const { root, controllers, runFlags = [] } = this.#options;
+    const configuration = [...this.standIns].flatMap(([name, { settings = {}, featureGates = {} }]) => [
+      ...Object.entries(settings).map(([setting, value]) => `--set=${name}.${setting}=${value}`),
+      ...Object.entries(featureGates).map(([gate, value]) => `--feature-gates=${gate}=${value}`),
+    ]);
+    return [
+      ...[process.execPath, join(PACKAGE_ROOT, 'bin', 'interlock.js'), 'run', `--project=${root}`],
+      ...[
+        `--kubeconfig=${this.#path('controller.kubeconfig')}`,
+        `--controllers=${controllers.map(({ name }) => name).join(',')}`,
+      ],
+      ...[`--webhook-cert-dir=${this.#path('webhook')}`, ...addresses, ...configuration, ...runFlags],
+    ];
+  }
+
+  #contextFor(name: string): DevContext {
+    const { signal } = this;
+    const { client } = this.controlPlane;
+    const dir = this.#path(name);
+    mkdirSync(dir);
+    const onError = (error: unknown): void => appendFileSync(join(dir, 'stand-ins.log'), `${messageOf(error)}\n`);
+    return {
+      ...{ dir, client, signal },
+      resource: (kind) => this.#resource(kind),
+      spawn: (helper, argv) =>
+        void this.#helpers.push(
+          new ChildProgram(helper, argv, join(dir, `${helper}.log`), (error) => this.#ending.abort(error)),
+        ),
+      onEach: (kind, work) =>
+        void this.#loops.push(
+          runStandInLoop(client, this.#resource(kind), work as (object: KubeObject) => Promise<void>, {
+            signal,
+            onError,
+          }),
+        ),
+    };
+  }
+}

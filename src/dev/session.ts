@@ -1,0 +1,61 @@
+import { once } from 'node:events';
+import { dirname } from 'node:path';
+import { DevCluster, type DevOptions } from './DevCluster.js';
+
+function quoted(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** What `interlock dev` does: start everything, show a demo or wait for the signal, and stop everything. */
+export async function runSession(
+  options: DevOptions & { signal: AbortSignal },
+  mode: 'run' | 'no-run' | 'demo',
+): Promise<void> {
+  const cluster = new DevCluster(options);
+  try {
+    await cluster.start();
+    if (mode !== 'no-run') await cluster.startController();
+    cluster.publish();
+    if (mode === 'demo') return await runDemos(cluster, options.say);
+    options.say(welcome(cluster, mode));
+    if (!cluster.signal.aborted) await once(cluster.signal, 'abort');
+    cluster.signal.throwIfAborted();
+  } catch (error) {
+    if (!options.signal.aborted) throw error;
+    if (mode === 'demo') throw new Error('the demo was interrupted');
+  } finally {
+    await cluster.stop();
+  }
+}
+
+async function runDemos(cluster: DevCluster, say: (line: string) => void): Promise<void> {
+  const demos = [...cluster.standIns].flatMap(([name, { demo }]) => (demo ? [{ name, demo }] : []));
+  if (demos.length === 0) throw new Error('none of these controllers has a demo');
+  for (const { name, demo } of demos) {
+    say(`\n== ${name} ==`);
+    await demo({
+      say,
+      kill: () => cluster.stopController('SIGKILL'),
+      restart: async () => void (await cluster.startController()),
+    });
+  }
+  say('\nEvery step was observed.');
+}
+
+function welcome({ info, standIns, controllerLog }: DevCluster, mode: 'run' | 'no-run'): string {
+  const setUp = `export KUBECONFIG=${quoted(info.kubeconfig)} PATH=${quoted(dirname(info.kubectl))}:"$PATH"`;
+  const tour = [...standIns.values()].flatMap((standIn) => ['', ...(standIn.tour ?? [])]);
+  const controller =
+    mode === 'run'
+      ? `The controller logs to ${controllerLog}.`
+      : `Start the controller with:\n\n  ${info.run.map(quoted).join(' ')}\n`;
+  return [
+    '',
+    'Ready. In another terminal:',
+    '',
+    ...[setUp, ...tour].map((line) => line && `  ${line}`),
+    '',
+    controller,
+    'Ctrl-C stops everything.',
+  ].join('\n');
+}

@@ -1,0 +1,30 @@
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+function isAlive(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+/** Takes a folder for one session. Of what is there, only `dev.json` and an earlier session's `cluster/` are replaced. */
+export function claimWorkspace(dir: string): { state: string; release: () => void } {
+  const state = join(dir, 'cluster');
+  const marker = join(state, 'interlock-dev.pid');
+  if (existsSync(state) && !existsSync(marker))
+    throw new Error(`${state} was not made by "interlock dev". Choose another --dir.`);
+  const owner = existsSync(marker) ? Number(readFileSync(marker, 'utf8')) : 0;
+  if (isAlive(owner)) throw new Error(`process ${owner} is using ${dir}. Stop it, or choose another --dir.`);
+  const forget = (): void => rmSync(join(dir, 'dev.json'), { force: true });
+  forget();
+  rmSync(state, { recursive: true, force: true });
+  mkdirSync(state, { recursive: true, mode: 0o700 });
+  writeFileSync(marker, String(process.pid));
+  const release = (): void => {
+    forget();
+    if (existsSync(state)) writeFileSync(marker, '');
+  };
+  return { state, release };
+}

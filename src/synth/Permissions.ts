@@ -1,0 +1,49 @@
+import { type ServiceAccount, k8s } from 'cdk8s-plus-28';
+import { Construct } from 'constructs';
+import { type Access, accessOf } from '../table/access.js';
+import type { Installation } from './installation.js';
+
+const RBAC_GROUP = 'rbac.authorization.k8s.io';
+
+function rulesOf(access: readonly Access[]): k8s.PolicyRule[] {
+  const verbs = new Map<string, Set<string>>();
+  for (const { group, resource, verb } of access) {
+    verbs.set(`${group} ${resource}`, (verbs.get(`${group} ${resource}`) ?? new Set<string>()).add(verb));
+  }
+  return [...verbs.keys()].sort().map((key) => {
+    const [group = '', resource = ''] = key.split(' ');
+    return { apiGroups: [group], resources: [resource], verbs: [...(verbs.get(key) ?? [])].sort() };
+  });
+}
+
+/** Exactly what the tables need: a Role for each namespace that they confine themselves to, and a ClusterRole for the rest. */
+export class Permissions extends Construct {
+  constructor(scope: Construct, id: string, installation: Installation, account: ServiceAccount) {
+    super(scope, id);
+    const { name } = installation;
+    const subjects = [{ kind: 'ServiceAccount', name: account.name, namespace: installation.namespace }];
+    const all = accessOf(installation.controllers);
+    const everywhere = all.filter((access) => access.namespace === undefined);
+    if (everywhere.length > 0) {
+      new k8s.KubeClusterRole(this, 'cluster-role', { metadata: { name }, rules: rulesOf(everywhere) });
+      const roleRef = { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name };
+      new k8s.KubeClusterRoleBinding(this, 'cluster-binding', { metadata: { name }, roleRef, subjects });
+    }
+    const confined = all.filter(
+      ({ group, resource, verb }) =>
+        !everywhere.some((wide) => wide.group === group && wide.resource === resource && wide.verb === verb),
+    );
+    for (const namespace of [...new Set(confined.map((access) => access.namespace))].sort()) {
+      const metadata = { name, namespace };
+      new k8s.KubeRole(this, `role-${namespace}`, {
+        metadata,
+        rules: rulesOf(confined.filter((access) => access.namespace === namespace)),
+      });
+      new k8s.KubeRoleBinding(this, `binding-${namespace}`, {
+        metadata,
+        roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name },
+        subjects,
+      });
+    }
+  }
+}
