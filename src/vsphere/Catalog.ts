@@ -1,0 +1,162 @@
+import { type VolumeSpec, createSpec, volumeId } from './createSpec.js';
+import { canonicalUuid } from './diskNames.js';
+import { OutcomeUnknown, isFault, isMissingMethod } from './errors.js';
+import type { Login, Session } from './Session.js';
+import type { SoapCall } from './soap.js';
+import { mutate, runVolumeTask } from './tasks.js';
+import type { DiskType, UnregisterMethod } from './ways.js';
+import { type Content, type Xml, element, field } from './xml.js';
+
+const MAX_IDS_IN_A_QUERY = 1000;
+
+export interface ListedVolume {
+  volumeID: string;
+  /** As the catalog last noted it. */
+  diskPath: string | undefined;
+  storagePolicyID: string | undefined;
+  clusters: { id: string | undefined; flavor: string | undefined }[];
+}
+
+export interface UnregisterRecord {
+  volumeID: string;
+  diskPath: string | undefined;
+  diskUUID: string | undefined;
+}
+
+function cns(method: string, content?: Content): SoapCall {
+  return { service: 'vsan', method, target: { type: 'CnsVolumeManager', value: 'cns-volume-manager' }, content };
+}
+
+function recordOf(xml: Xml): UnregisterRecord {
+  return {
+    volumeID: xml.textAt('volumeId/id') ?? '',
+    diskPath: xml.textAt('backingDiskPath'),
+    diskUUID: canonicalUuid(xml.textAt('diskUUID')),
+  };
+}
+
+function listedVolumeOf(xml: Xml): ListedVolume {
+  const clusters = [...xml.all('metadata/containerCluster'), ...xml.all('metadata/containerClusterArray')];
+  return {
+    volumeID: xml.textAt('volumeId/id') ?? '',
+    diskPath: xml.textAt('backingObjectDetails/backingDiskPath'),
+    storagePolicyID: xml.textAt('storagePolicyId'),
+    clusters: clusters.map((cluster) => ({ id: cluster.textAt('clusterId'), flavor: cluster.textAt('clusterFlavor') })),
+  };
+}
+
+/** The Cloud Native Storage catalog of one vCenter. */
+export class Catalog {
+  readonly #session: Session;
+  readonly #twoPhase = new WeakMap<Login, boolean>();
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  /** Those of the volumes that are listed. */
+  async query(volumeIDs: readonly string[], signal: AbortSignal): Promise<ListedVolume[]> {
+    const found: ListedVolume[] = [];
+    for (let from = 0; from < volumeIDs.length; from += MAX_IDS_IN_A_QUERY) {
+      const ids = volumeIDs.slice(from, from + MAX_IDS_IN_A_QUERY).map((id) => volumeId('volumeIds', id));
+      let cursor: Xml | undefined =
+        ids.length > 1 ? element('cursor', [field('offset', 0), field('limit', MAX_IDS_IN_A_QUERY)]) : undefined;
+      do {
+        const page: Xml = await this.#session.call(
+          cns('CnsQueryVolume', element('filter', [ids, cursor], 'CnsQueryFilter')),
+          signal,
+        );
+        const volumes = page.all('returnval/volumes');
+        found.push(...volumes.map(listedVolumeOf));
+        const next = ['offset', 'limit', 'totalRecords'].map((name) =>
+          field(name, page.textAt(`returnval/cursor/${name}`)),
+        );
+        cursor =
+          volumes.length > 0 && Number(next[0]?.text) < Number(next[2]?.text) ? element('cursor', next) : undefined;
+      } while (cursor);
+    }
+    return found;
+  }
+
+  /** Where the disk is now, if the server has this call. */
+  async livePath(volumeID: string, signal: AbortSignal): Promise<string | undefined> {
+    try {
+      const result = await runVolumeTask(
+        this.#session,
+        cns('CnsQueryVolumeInfo', volumeId('volumes', volumeID)),
+        signal,
+      );
+      return result?.textAt('volumeInfo/vStorageObject/config/backing/filePath');
+    } catch (error) {
+      if (isMissingMethod(error)) return undefined;
+      throw error;
+    }
+  }
+
+  /** Returns the ID under which the disk is listed, also if it already was. The caller must compare it. */
+  async create(spec: VolumeSpec, signal: AbortSignal): Promise<string> {
+    const { userName } = await this.#session.login();
+    const id = await this.#change(cns('CnsCreateVolume', createSpec(spec, userName)), signal).then(
+      (result) => result.textAt('volumeId/id'),
+      (error: unknown) => {
+        const listedAs =
+          isFault(error, 'CnsAlreadyRegisteredFault', 'CnsVolumeAlreadyExistsFault') &&
+          error.detail?.textAt('volumeId/id');
+        if (!listedAs) throw error;
+        return listedAs;
+      },
+    );
+    if (!id) throw new OutcomeUnknown('CnsCreateVolume named no volume');
+    return id;
+  }
+
+  /** Never deletes the disk. */
+  async unregister(
+    volumeID: string,
+    method: UnregisterMethod,
+    diskType: DiskType,
+    signal: AbortSignal,
+  ): Promise<UnregisterRecord> {
+    const content =
+      method === 'CnsDeleteVolume'
+        ? [volumeId('volumeIds', volumeID), field('deleteDisk', false)]
+        : element('unregisterSpec', [volumeId('volumeId', volumeID), field('targetVolumeType', diskType)]);
+    return recordOf(await this.#change(cns(method, content), signal));
+  }
+
+  /** Destroys the data, as the CSI driver's DeleteVolume does. */
+  async deleteWithDisk(volumeID: string, signal: AbortSignal): Promise<void> {
+    await this.#change(cns('CnsDeleteVolume', [volumeId('volumeIds', volumeID), field('deleteDisk', true)]), signal);
+  }
+
+  /** Empty on a server without the two-phase calls. */
+  async pending(signal: AbortSignal): Promise<UnregisterRecord[]> {
+    const login = await this.#session.login();
+    try {
+      const reply = await this.#session.call(cns('CnsQueryPendingUnregisters'), signal);
+      this.#twoPhase.set(login, true);
+      return reply.all('returnval').map(recordOf);
+    } catch (error) {
+      if (!isMissingMethod(error)) throw error;
+      this.#twoPhase.set(login, false);
+      return [];
+    }
+  }
+
+  async offersTwoPhase(signal: AbortSignal): Promise<boolean> {
+    const login = await this.#session.login();
+    if (!this.#twoPhase.has(login)) await this.pending(signal);
+    return this.#twoPhase.get(login) === true;
+  }
+
+  async acknowledge(volumeID: string, signal: AbortSignal): Promise<void> {
+    if (await this.offersTwoPhase(signal))
+      await mutate(this.#session, cns('CnsAcknowledgeUnregister', volumeId('volumeIds', volumeID)), signal);
+  }
+
+  async #change(call: SoapCall, signal: AbortSignal): Promise<Xml> {
+    const result = await runVolumeTask(this.#session, call, signal);
+    if (!result) throw new OutcomeUnknown(`${call.method} ended with no result for the volume`);
+    return result;
+  }
+}

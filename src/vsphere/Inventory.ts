@@ -1,0 +1,94 @@
+import { volumeId } from './createSpec.js';
+import { canonicalUuid, parseDiskPath } from './diskNames.js';
+import { UnusableError, isFault } from './errors.js';
+import { type Session, serviceOf } from './Session.js';
+import { type Content, type Reference, type Xml, field, reference, referenceIn } from './xml.js';
+
+export interface FoundDisk {
+  datacenter: string;
+  uuid: string | undefined;
+}
+
+/** Datacenters, datastores and disk files of one vCenter. */
+export class Inventory {
+  readonly #session: Session;
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  /** The first configured datacenter that has a disk at this path. Datastore names are unique only within one. */
+  async findDisk(diskPath: string, signal: AbortSignal): Promise<FoundDisk | undefined> {
+    parseDiskPath(diskPath);
+    let searched = false;
+    for (const datacenter of this.#datacenters()) {
+      const found = await this.#find(datacenter, signal);
+      if (!found) continue;
+      searched = true;
+      try {
+        const reply = await this.#call(
+          'virtualDiskManager',
+          'QueryVirtualDiskUuid',
+          [field('name', diskPath.trim()), reference('datacenter', found)],
+          signal,
+        );
+        return { datacenter, uuid: canonicalUuid(reply.textAt('returnval')) };
+      } catch (error) {
+        if (!isFault(error, 'FileNotFound', 'InvalidDatastore', 'InvalidDatastorePath', 'NotFound')) throw error;
+      }
+    }
+    if (searched) return undefined;
+    throw new UnusableError(
+      `vCenter ${this.#session.config.host} has none of the datacenters ${this.#datacenters().join(', ')}`,
+    );
+  }
+
+  /** The datastores of this name, in the order of the configured datacenters. One in a folder is not found. */
+  async findDatastores(name: string, signal: AbortSignal): Promise<Reference[]> {
+    const found = await Promise.all(
+      this.#datacenters().map((datacenter) => this.#find(`${datacenter}/datastore/${name}`, signal)),
+    );
+    return found.filter((datastore) => datastore !== undefined);
+  }
+
+  /** Where a first-class disk is now, if it is still on the datastore that the catalog noted. */
+  async livePath(volumeID: string, notedPath: string, signal: AbortSignal): Promise<string | undefined> {
+    for (const datastore of await this.findDatastores(parseDiskPath(notedPath).datastore, signal)) {
+      try {
+        const reply = await this.#call(
+          'vStorageObjectManager',
+          'RetrieveVStorageObject',
+          [volumeId('id', volumeID), reference('datastore', datastore)],
+          signal,
+        );
+        return reply.textAt('returnval/config/backing/filePath');
+      } catch (error) {
+        if (!isFault(error, 'NotFound')) throw error;
+      }
+    }
+    return undefined;
+  }
+
+  #datacenters(): readonly string[] {
+    const { datacenters, host } = this.#session.config;
+    if (datacenters.length === 0) throw new UnusableError(`the vSphere config names no datacenters for ${host}`);
+    return datacenters;
+  }
+
+  async #find(path: string, signal: AbortSignal): Promise<Reference | undefined> {
+    const reply = await this.#call(
+      'searchIndex',
+      'FindByInventoryPath',
+      field('inventoryPath', `/${path.replace(/^\//, '')}`),
+      signal,
+    );
+    return referenceIn(reply.first('returnval'));
+  }
+
+  async #call(service: string, method: string, content: Content, signal: AbortSignal): Promise<Xml> {
+    return this.#session.call(
+      { service: 'vim25', method, target: serviceOf(await this.#session.login(), service), content },
+      signal,
+    );
+  }
+}

@@ -1,0 +1,184 @@
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Content, Xml, element, envelope, field, parseXml, reference } from '../xml.js';
+import { CNS_METHODS, type Method } from './cnsMethods.js';
+import { type Mishap, Mishaps } from './Mishaps.js';
+import { PROFILES, Refusal, State } from './state.js';
+import { VIM_METHODS } from './vimMethods.js';
+
+const MAX_REMEMBERED = 100_000;
+const VSAN_VERSION = 'vSAN 9.0';
+
+function localized(name: string, { type, fields, message }: Refusal): Xml {
+  return element(name, [element('fault', fields, type), field('localizedMessage', message || undefined)]);
+}
+
+/** The SOAP side of the simulator: sessions, tasks, and the mishaps that it has been told to have. */
+export class SoapEndpoint {
+  readonly state = new State();
+  readonly mishaps = new Mishaps();
+  /** Oldest first, and only the latest ones. */
+  readonly calls: { method: string; volumeIDs: string[] }[] = [];
+  readonly #account: { user: string; password: string };
+  /** The `info` of each task. */
+  readonly #tasks = new Map<string, Content>();
+
+  constructor(account: { user: string; password: string }) {
+    this.#account = account;
+  }
+
+  async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const body = await text(request);
+    const send = (status: number, content: string): void =>
+      void response.writeHead(status, { 'content-type': 'text/xml; charset=utf-8' }).end(content);
+    if (this.state.outage) return send(this.state.outage, 'no healthy upstream');
+    if (request.method === 'GET') {
+      const version = {
+        '/sdk/vimServiceVersions.xml': PROFILES[this.state.profile].apiVersion,
+        '/sdk/vsanServiceVersions.xml': VSAN_VERSION,
+      }[request.url ?? ''];
+      return send(
+        version ? 200 : 404,
+        element('namespaces', element('namespace', field('version', version))).toString(),
+      );
+    }
+    try {
+      const call = this.#parse(body);
+      const returned = await this.#dispatch(call, body, request, response);
+      send(
+        200,
+        envelope(
+          new Xml(`${call.name}Response`, element('', returned).children, { xmlns: call.attributes.xmlns ?? '' }),
+        ),
+      );
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (error.type === 'NotAuthenticated' && this.state.expiry === 'http') return send(401, '');
+      const detail = element('detail', element(`${error.type}Fault`, error.fields, error.type));
+      send(
+        500,
+        envelope(
+          element('soapenv:Fault', [
+            field('faultcode', 'ServerFaultCode'),
+            field('faultstring', error.message),
+            detail,
+          ]),
+        ),
+      );
+    }
+  }
+
+  #parse(body: string): Xml {
+    try {
+      const call = parseXml(body).first('Body')?.children[0];
+      if (call?.children[0]?.name === '_this') return call;
+    } catch {
+      // Refused below.
+    }
+    throw new Refusal('request', 'InvalidRequest', 'not a SOAP call');
+  }
+
+  async #dispatch(call: Xml, body: string, request: IncomingMessage, response: ServerResponse): Promise<Content> {
+    const { name } = call;
+    const cns = request.url === '/vsanHealth';
+    if (
+      this.calls.push({
+        method: name,
+        volumeIDs: [...body.matchAll(/<(?:id|backingDiskId)>([^<]*)/g)].map(([, id = '']) => id),
+      }) >
+      2 * MAX_REMEMBERED
+    ) {
+      this.calls.splice(0, MAX_REMEMBERED);
+    }
+    const action = cns || name === 'RetrievePropertiesEx' ? `urn:vsan/${VSAN_VERSION}` : 'urn:vim25/';
+    if (
+      call.attributes.xmlns !== (cns ? 'urn:vsan' : 'urn:vim25') ||
+      !String(request.headers.soapaction).includes(action)
+    ) {
+      throw new Refusal('request', 'InvalidRequest', 'wrong namespace or SOAPAction');
+    }
+    const cookie = request.headers.cookie ?? '';
+    if (!['Login', 'RetrieveServiceContent'].includes(name) && !this.state.sessions.has(cookie)) {
+      const refusal = new Refusal('request', 'NotAuthenticated', 'The session is not authenticated.');
+      if (name !== 'RetrievePropertiesEx' || this.state.expiry !== 'missingSet') throw refusal;
+      return element(
+        'returnval',
+        element('objects', element('missingSet', [field('path', 'info'), localized('fault', refusal)])),
+      );
+    }
+    const method = cns ? new Map(Object.entries(CNS_METHODS)).get(name) : this.#vimMethod(name, cookie, response);
+    if (!method || method.offered?.(PROFILES[this.state.profile]) === false)
+      throw new Refusal('request', 'MethodNotFound');
+
+    const mishap = this.mishaps.take(name, body);
+    if (mishap?.loseReply) request.socket.destroy();
+    if (mishap?.fail && (mishap.level === 'request' || !method.task))
+      throw new Refusal('request', mishap.fail, 'As planned.');
+    if (method.task) return this.#startTask(method, call, mishap);
+    if (mishap?.delayMs) await sleep(mishap.delayMs);
+    return method.run(this.state, call);
+  }
+
+  #vimMethod(name: string, cookie: string, response: ServerResponse): Method | undefined {
+    const own: Record<string, Method> = {
+      Login: { run: (_, call) => this.#logIn(call, response) },
+      Logout: { run: ({ sessions }) => void sessions.delete(cookie) },
+      RetrievePropertiesEx: { run: (_, call) => this.#readTask(call) },
+    };
+    return new Map(Object.entries({ ...VIM_METHODS, ...own })).get(name);
+  }
+
+  #logIn(call: Xml, response: ServerResponse): Content {
+    const { user, password } = this.#account;
+    if (call.textAt('userName') !== user || call.textAt('password') !== password) {
+      throw new Refusal('request', 'InvalidLogin', 'Cannot complete login due to an incorrect user name or password.');
+    }
+    const cookie = `vmware_soap_session="${randomUUID()}"`;
+    this.state.sessions.add(cookie);
+    response.setHeader('set-cookie', `${cookie}; Path=/; HttpOnly; Secure`);
+    return element('returnval', field('userName', user));
+  }
+
+  #startTask(method: Method, call: Xml, mishap: Mishap | undefined): Content {
+    const id = `task-${randomUUID()}`;
+    const finish = (): void => void this.#tasks.set(id, this.#outcome(method, call, mishap));
+    if (mishap?.delayMs) {
+      this.#tasks.set(id, field('state', 'running'));
+      setTimeout(() => {
+        try {
+          finish();
+        } catch (error) {
+          this.#tasks.set(id, [field('state', 'error'), localized('error', error as Refusal)]);
+        }
+      }, mishap.delayMs).unref();
+    } else finish();
+    if (this.#tasks.size > MAX_REMEMBERED) this.#tasks.delete(this.#tasks.keys().next().value ?? '');
+    return reference('returnval', { type: 'Task', value: id });
+  }
+
+  #outcome(method: Method, call: Xml, mishap: Mishap | undefined): Content {
+    let result: Content;
+    try {
+      if (mishap?.fail) throw new Refusal(mishap.level, mishap.fail, 'As planned.');
+      result = element('', method.run(this.state, call)).children.filter(({ name }) => !mishap?.omit.includes(name));
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.level === 'request') throw error;
+      if (error.level === 'task') return [field('state', 'error'), localized('error', error)];
+      result = localized('fault', error);
+    }
+    const results = mishap?.omit.includes('volumeResults') ? [] : element('volumeResults', result, method.task);
+    return [field('state', 'success'), element('result', results, 'CnsVolumeOperationBatchResult')];
+  }
+
+  #readTask(call: Xml): Content {
+    if (!call.first('options')) throw new Refusal('request', 'InvalidRequest', 'options is required');
+    const info = this.#tasks.get(call.textAt('specSet/objectSet/obj') ?? '');
+    if (!info) throw new Refusal('request', 'ManagedObjectNotFound');
+    return element(
+      'returnval',
+      element('objects', element('propSet', [field('name', 'info'), element('val', info, 'TaskInfo')])),
+    );
+  }
+}

@@ -1,0 +1,74 @@
+import { randomUUID } from 'node:crypto';
+import type { Xml } from '../xml.js';
+
+export const DATACENTER = 'Datacenter';
+export const DATASTORE = 'datastore1';
+
+/** The generations of vCenter that the simulator can be. */
+export const PROFILES = {
+  'two-phase': { apiVersion: '9.2.0.0', twoPhase: true, unregister: true, keepsID: true, volumeInfo: true },
+  '9.2': { apiVersion: '9.2.0.0', twoPhase: false, unregister: true, keepsID: true, volumeInfo: true },
+  '9.1': { apiVersion: '9.1.0.0', twoPhase: false, unregister: true, keepsID: false, volumeInfo: true },
+  '8.0': { apiVersion: '8.0.3.0', twoPhase: false, unregister: false, keepsID: false, volumeInfo: false },
+} as const;
+export type ProfileName = keyof typeof PROFILES;
+
+/** What CNS was told about a volume. An unregister forgets it. */
+export interface Registration {
+  name: string;
+  storagePolicyID: string | undefined;
+  clusterID: string | undefined;
+  clusterFlavor: string | undefined;
+  entities: { type: string; name: string; namespace: string | undefined; labels: Record<string, string> }[];
+}
+
+export interface Disk {
+  id: string;
+  uuid: string;
+  diskPath: string;
+  firstClass: boolean;
+  /** Present while the catalog lists the disk. */
+  registration: Registration | undefined;
+  /** The path in the pending record, while there is one. */
+  pendingPath: string | undefined;
+  /** While set, an unregister is refused for this reason. */
+  blocker: string | undefined;
+}
+
+/** A fault on its way to the client. */
+export class Refusal extends Error {
+  constructor(
+    readonly level: 'request' | 'task' | 'volume',
+    readonly type: string,
+    message: string = '',
+    readonly fields: (Xml | undefined)[] = [],
+  ) {
+    super(message);
+  }
+}
+
+export class State {
+  profile: ProfileName = 'two-phase';
+  /** While set, every request gets this HTTP status, as from a proxy in front of a vCenter that is down. */
+  outage: number | undefined;
+  /** Which of its three forms an expired login takes. */
+  expiry: 'fault' | 'missingSet' | 'http' = 'fault';
+  pageLimit: number = 1000;
+  readonly sessions = new Set<string>();
+  readonly disks = new Map<string, Disk>();
+
+  addDisk(registration: Registration): Disk {
+    const id = randomUUID();
+    const disk: Disk = {
+      ...{ id, uuid: `6000c29${randomUUID().slice(7)}`, diskPath: `[${DATASTORE}] fcd/${id}.vmdk`, firstClass: true },
+      ...{ registration, pendingPath: undefined, blocker: undefined },
+    };
+    this.disks.set(id, disk);
+    return disk;
+  }
+
+  diskAt(diskPath: string | undefined): Disk | undefined {
+    for (const disk of this.disks.values()) if (disk.diskPath === diskPath) return disk;
+    return undefined;
+  }
+}
