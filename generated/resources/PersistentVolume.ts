@@ -1,0 +1,31 @@
+// Written by `interlock codegen` from schema/. Do not edit.
+import type { ObjectMeta } from 'kube-interlock';
+
+export interface PersistentVolume {
+  apiVersion: 'v1';
+  kind: 'PersistentVolume';
+  metadata: ObjectMeta;
+  spec: {
+    capacity?: {
+      [k: string]: string;
+    };
+    storageClassName?: string;
+    persistentVolumeReclaimPolicy?: 'Retain' | 'Delete' | 'Recycle';
+    claimRef?: {
+      namespace?: string;
+      name?: string;
+      uid?: string;
+    };
+    csi?: {
+      driver: string;
+      volumeHandle: string;
+      volumeAttributes?: {
+        [k: string]: string;
+      };
+    };
+  };
+  status?: {
+    phase?: 'Pending' | 'Available' | 'Bound' | 'Released' | 'Failed';
+  };
+}
+

@@ -1,0 +1,15 @@
+// Written by `interlock codegen` from schema/. Do not edit.
+import type { ObjectMeta } from 'kube-interlock';
+
+export interface VolumeAttachment {
+  apiVersion: 'storage.k8s.io/v1';
+  kind: 'VolumeAttachment';
+  metadata: ObjectMeta;
+  spec: {
+    attacher: string;
+    source: {
+      persistentVolumeName?: string;
+    };
+  };
+}
+

@@ -1,0 +1,14 @@
+// Written by `interlock codegen` from schema/. Do not edit.
+import type { ObjectMeta } from 'kube-interlock';
+
+export interface VolumeSnapshot {
+  apiVersion: 'snapshot.storage.k8s.io/v1';
+  kind: 'VolumeSnapshot';
+  metadata: ObjectMeta;
+  spec: {
+    source: {
+      persistentVolumeClaimName?: string;
+    };
+  };
+}
+

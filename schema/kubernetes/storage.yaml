@@ -1,0 +1,107 @@
+# Built-in storage kinds, with only the fields that our tables use.
+apiVersion: interlock.dev/v1alpha1
+kind: Resource
+metadata: { name: PersistentVolume }
+external: true
+group: ""
+version: v1
+plural: persistentvolumes
+scope: Cluster
+statusSubresource: true
+schema:
+  type: object
+  required: [spec]
+  properties:
+    spec:
+      type: object
+      properties:
+        capacity: { type: object, additionalProperties: { type: string } }
+        storageClassName: { type: string }
+        persistentVolumeReclaimPolicy: { type: string, enum: [Retain, Delete, Recycle] }
+        claimRef:
+          type: object
+          properties:
+            namespace: { type: string }
+            name: { type: string }
+            uid: { type: string }
+        csi:
+          type: object
+          required: [driver, volumeHandle]
+          properties:
+            driver: { type: string }
+            volumeHandle: { type: string }
+            volumeAttributes: { type: object, additionalProperties: { type: string } }
+    status:
+      type: object
+      properties:
+        phase: { type: string, enum: [Pending, Available, Bound, Released, Failed] }
+---
+apiVersion: interlock.dev/v1alpha1
+kind: Resource
+metadata: { name: PersistentVolumeClaim }
+external: true
+group: ""
+version: v1
+plural: persistentvolumeclaims
+scope: Namespaced
+statusSubresource: true
+schema:
+  type: object
+  required: [spec]
+  properties:
+    spec:
+      type: object
+      properties:
+        volumeName: { type: string }
+        resources:
+          type: object
+          properties:
+            requests: { type: object, additionalProperties: { type: string } }
+    status:
+      type: object
+      properties:
+        phase: { type: string, enum: [Pending, Bound, Lost] }
+        conditions:
+          type: array
+          items:
+            type: object
+            required: [type, status]
+            properties:
+              type: { type: string }
+              status: { type: string }
+---
+apiVersion: interlock.dev/v1alpha1
+kind: Resource
+metadata: { name: StorageClass }
+external: true
+group: storage.k8s.io
+version: v1
+plural: storageclasses
+scope: Cluster
+schema:
+  type: object
+  properties:
+    parameters: { type: object, additionalProperties: { type: string } }
+---
+apiVersion: interlock.dev/v1alpha1
+kind: Resource
+metadata: { name: VolumeAttachment }
+external: true
+group: storage.k8s.io
+version: v1
+plural: volumeattachments
+scope: Cluster
+statusSubresource: true
+schema:
+  type: object
+  required: [spec]
+  properties:
+    spec:
+      type: object
+      required: [attacher, source]
+      properties:
+        attacher: { type: string }
+        source:
+          type: object
+          properties:
+            persistentVolumeName: { type: string }

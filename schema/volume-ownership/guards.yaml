@@ -1,0 +1,105 @@
+apiVersion: interlock.dev/v1alpha1
+kind: Guard
+metadata: { name: claim-deletion }
+description: The CSI driver would orphan a disk that it cannot find in CNS, or delete one that a VM is using.
+for: PersistentVolumeClaim
+operations: [DELETE]
+match: oldObject.?status.?phase.orValue("") == "Bound"
+onError: allow
+failurePolicy: Fail
+reads:
+  pv: { kind: PersistentVolume, name: "${oldObject.spec.?volumeName}", where: 'it.spec.?csi.driver.orValue("") == driver' }
+  info: { kind: CsiVolumeInfo, name: '${pv == null ? "" : cviPrefix + pv.spec.csi.volumeHandle}' }
+facts:
+  enabled: { gate: VMOwnedVolumes }
+  bound: oldObject.?status.phase.orValue("") == "Bound"
+  owner: info.?status.ownership.orValue("CSIManaged")
+rows:
+  - { name: gate-off, when: { enabled: false }, allow: true }
+  - { name: not-bound, when: { bound: false }, allow: true }
+  - { name: with-csi, when: { owner: CSIManaged }, allow: true }
+  - name: with-vm
+    when: { owner: VMManaged }
+    deny: >-
+      PersistentVolumeClaim "${request.name}" cannot be deleted while its volume is VM-managed.
+      Detach the volume from its VMs, or remove the VM snapshots that retain it.
+---
+apiVersion: interlock.dev/v1alpha1
+kind: Guard
+metadata: { name: claim-snapshot }
+description: CNS cannot snapshot a volume that it does not list.
+for: VolumeSnapshot
+operations: [CREATE]
+match: object.?spec.?source.?persistentVolumeClaimName.orValue("") != ""
+onError: allow
+failurePolicy: Fail
+reads:
+  claim:
+    kind: PersistentVolumeClaim
+    namespace: ${request["namespace"]}
+    name: ${object.spec.source.persistentVolumeClaimName}
+  pv: { kind: PersistentVolume, name: "${claim.?spec.volumeName}", where: 'it.spec.?csi.driver.orValue("") == driver' }
+  info: { kind: CsiVolumeInfo, name: '${pv == null ? "" : cviPrefix + pv.spec.csi.volumeHandle}' }
+facts:
+  enabled: { gate: VMOwnedVolumes }
+  bound: claim.?status.phase.orValue("") == "Bound"
+  owner: info.?status.ownership.orValue("CSIManaged")
+rows:
+  - { name: gate-off, when: { enabled: false }, allow: true }
+  - { name: not-bound, when: { bound: false }, allow: true }
+  - { name: with-csi, when: { owner: CSIManaged }, allow: true }
+  - name: with-vm
+    when: { owner: VMManaged }
+    deny: >-
+      PersistentVolumeClaim "${claim.metadata.name}" cannot be snapshotted while its volume is VM-managed.
+      Detach the volume from its VMs, or remove the VM snapshots that retain it.
+---
+apiVersion: interlock.dev/v1alpha1
+kind: Guard
+metadata: { name: claim-resize }
+description: Expanding an unlisted volume fails, or lists it again.
+for: PersistentVolumeClaim
+operations: [UPDATE]
+match: object.spec.resources.requests.storage != oldObject.spec.resources.requests.storage
+onError: allow
+failurePolicy: Fail
+reads:
+  pv: { kind: PersistentVolume, name: "${oldObject.spec.?volumeName}", where: 'it.spec.?csi.driver.orValue("") == driver' }
+  info: { kind: CsiVolumeInfo, name: '${pv == null ? "" : cviPrefix + pv.spec.csi.volumeHandle}' }
+facts:
+  enabled: { gate: VMOwnedVolumes }
+  bound: oldObject.?status.phase.orValue("") == "Bound"
+  owner: info.?status.ownership.orValue("CSIManaged")
+rows:
+  - { name: gate-off, when: { enabled: false }, allow: true }
+  - { name: not-bound, when: { bound: false }, allow: true }
+  - { name: with-csi, when: { owner: CSIManaged }, allow: true }
+  - name: with-vm
+    when: { owner: VMManaged }
+    deny: >-
+      PersistentVolumeClaim "${request.name}" cannot be resized while its volume is VM-managed.
+      Detach the volume from its VMs, or remove the VM snapshots that retain it.
+---
+apiVersion: interlock.dev/v1alpha1
+kind: Guard
+metadata: { name: node-attachment }
+description: Attaching an unlisted volume to a node fails, or lists it again.
+for: VolumeAttachment
+operations: [CREATE]
+match: object.spec.attacher == driver
+onError: allow
+failurePolicy: Fail
+reads:
+  pv: { kind: PersistentVolume, name: "${object.spec.source.?persistentVolumeName}", where: 'it.spec.?csi.driver.orValue("") == driver' }
+  info: { kind: CsiVolumeInfo, name: '${pv == null ? "" : cviPrefix + pv.spec.csi.volumeHandle}' }
+facts:
+  enabled: { gate: VMOwnedVolumes }
+  owner: info.?status.ownership.orValue("CSIManaged")
+rows:
+  - { name: gate-off, when: { enabled: false }, allow: true }
+  - { name: with-csi, when: { owner: CSIManaged }, allow: true }
+  - name: with-vm
+    when: { owner: VMManaged }
+    deny: >-
+      PersistentVolume "${pv.metadata.name}" cannot be attached to a node while its volume is VM-managed.
+      Detach the volume from its VMs, or remove the VM snapshots that retain it.
