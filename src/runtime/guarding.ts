@@ -1,5 +1,5 @@
 import { newPass } from '../engine/pass.js';
-import { type KubeObject, keyOf } from '../table/json.js';
+import { keyOf, stringsAt } from '../table/json.js';
 import type { Guard } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import type { AdmissionRequest } from './admissionServer.js';
@@ -23,7 +23,7 @@ export async function applyGuard(
   if (guard.resource.namespace && guard.resource.namespace !== namespace) return undefined;
 
   // Deleting a collection sends one request for each item, with no name.
-  const name = admission.name || (oldObject ?? object)?.metadata?.name || '';
+  const name = admission.name || (stringsAt(oldObject ?? object, ['metadata', 'name'])[0] ?? '');
   const values = { request: { operation, name, namespace, dryRun, userInfo }, object, oldObject };
   const log = parentLog.child({ table: guard.name, operation, object: keyOf({ namespace, name }) });
   const decide = async (): Promise<string | undefined> => {
