@@ -36,7 +36,7 @@ rows:
     recheck: 2s
   - { name: orphan, when: { exists: false }, do: &acknowledge [{ call: cns.acknowledge, with: *volume }] }
   - { name: misnamed, when: { wellNamed: false }, idle: true }
-  - { name: already-handed-over, when: { vmManaged: true, handedOver: true }, do: *acknowledge }
+  - { name: already-handed-over, when: { vmManaged: true, handedOver: true, stillPending: true }, do: *acknowledge }
   - { name: in-progress, description: The table is finishing this one., when: { held: true }, idle: true }
   - { name: cannot-hold, when: { deleting: true }, idle: true }
   - { name: acknowledged-since, when: { stillPending: false }, idle: true }

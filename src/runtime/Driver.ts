@@ -40,7 +40,8 @@ export class Driver {
     while (progress.request) {
       const { pass, request } = progress;
       const reply = await this.#serve(program, pass, request, log, waker);
-      if (request.type === 'write' && reply.type === 'value') {
+      // Only the cache can tell whether an apply changed anything, so its wake-up has to stand.
+      if (request.type === 'write' && request.write.verb !== 'apply' && reply.type === 'value') {
         changes.add(
           changeOf(
             request.write.resource.kind,

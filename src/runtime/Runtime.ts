@@ -63,12 +63,11 @@ export class Runtime {
   constructor(options: RuntimeOptions) {
     const { client, controllers, featureGates, log } = options;
     this.#options = options;
-    this.#view = new ClusterView(
-      client,
-      watchesOf(controllers.map(({ controller }) => controller)),
-      this.#wakeups,
-      log,
-    );
+    const watched = controllers.map(({ controller }) => ({
+      ...controller,
+      gates: new Map([...controller.gates].filter(([name]) => !featureGates.has(name))),
+    }));
+    this.#view = new ClusterView(client, watchesOf(watched), this.#wakeups, log);
     this.#gates = new Gates(featureGates, this.#wakeups, log);
     for (const loaded of controllers) this.#add(loaded);
   }

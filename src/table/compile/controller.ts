@@ -83,7 +83,8 @@ function baseScope(source: Source, declared: Controller['functions']): Scope {
   const cel = libraryCel.clone();
   const functions = new Map<string, FunctionSignature>();
   for (const [name, declaration] of declared) {
-    if (cel.getDefinitions().functions.some((known) => known.name === name)) {
+    // Not the clone's own list: asking for that makes it register into its parent.
+    if (libraryCel.getDefinitions().functions.some((known) => known.name === name)) {
       source.at('functions').at(name).failAtKey(`CEL already has a function "${name}". Choose another name.`);
     }
     const parameters = Object.values(declaration.parameters).map(typeOfSchema);
