@@ -1,0 +1,92 @@
+import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { eventually, scratchFolder } from '../support/cluster.js';
+import { INTERLOCK, interlock, start } from '../support/interlock.js';
+
+let scratch;
+const children = [];
+beforeEach(() => void (scratch = scratchFolder()));
+afterEach(async () => {
+  for (const { child, ended } of children.splice(0)) await (child.kill('SIGTERM'), ended);
+  scratch.remove();
+});
+
+async function startDev(...flags: string[]) {
+  const dir = join(scratch.path, 'with space');
+  const dev = start([...INTERLOCK, 'dev', '--dir', dir, ...flags], {
+    env: { ...process.env, KUBECONFIG: join(scratch.path, 'mine') },
+  });
+  children.push(dev);
+  await eventually(() => expect(dev.seen.stdout).toContain('Ctrl-C'), 100_000);
+  const info = JSON.parse(readFileSync(join(dir, 'dev.json'), 'utf8'));
+  const kubectl = (...args: string[]) =>
+    start([info.kubectl, `--kubeconfig=${info.kubeconfig}`, `--cache-dir=${scratch.path}`, ...args]).ended;
+  return { ...dev, dir, info, kubectl };
+}
+
+async function nothingAnswers({ info, kubectl }) {
+  await eventually(async () => {
+    for (const url of [info.simulator, info.metrics]) await expect(fetch(url)).rejects.toThrow();
+    expect((await kubectl('get', 'namespaces')).stderr).toContain('refused');
+  });
+}
+
+test('the demo observes every step and exits 0', async () => {
+  const { status, stdout } = await interlock('dev', '--demo', '--dir', scratch.path);
+  expect(stdout).toMatch(
+    /cannot be deleted.*cannot be snapshotted.*half done.*green.*given back.*Every step was observed/s,
+  );
+  expect(status).toBe(0);
+});
+
+test('the commands that dev prints work, and SIGINT stops everything', async () => {
+  const dev = await startDev();
+  const commands = dev.seen.stdout.split('\n').filter((line) => line.startsWith('  '));
+  const { stdout, stderr } = await start(['/bin/sh', '-c', commands.join('\n')], {
+    env: { ...process.env, HOME: scratch.path },
+  }).ended;
+  expect(stderr).toMatch(/^Error from server \(Forbidden\).*VM-managed/m);
+  expect(stdout).toContain('"inCatalog":false');
+  await eventually(async () => {
+    const volumes = await (await fetch(`${dev.info.simulator}/volumes`)).json();
+    expect(volumes).toEqual([
+      { id: expect.any(String), diskPath: expect.stringMatching(/vmdk$/), inCatalog: true, pending: false },
+    ]);
+  });
+  expect(await interlock('dev', '--dir', dev.dir)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(`process ${dev.child.pid} is using`),
+  });
+  dev.child.kill('SIGINT');
+  expect((await dev.ended).status).toBe(0);
+  await nothingAnswers(dev);
+  expect([existsSync(join(dev.dir, 'dev.json')), existsSync(join(scratch.path, 'mine'))]).toEqual([false, false]);
+});
+
+test('with --no-run, "run" starts the controller under its own account, and a SIGKILL of dev leaves nothing behind', async () => {
+  const dev = await startDev('--no-run');
+  await expect(fetch(dev.info.metrics)).rejects.toThrow();
+  children.push(start(dev.info.run, { cwd: scratch.path }));
+  await eventually(async () => expect((await fetch(`${dev.info.health}/readyz`)).ok).toBe(true));
+  const kubeconfig = dev.info.run.find((word) => word.startsWith('--kubeconfig='));
+  expect((await dev.kubectl(kubeconfig, 'auth', 'whoami')).stdout).toContain(
+    'system:serviceaccount:interlock-system:interlock',
+  );
+  for (const request of ['get secrets -A', 'delete pvc -A', 'patch pv', 'list cvi -n default']) {
+    expect((await dev.kubectl(kubeconfig, 'auth', 'can-i', ...request.split(' '))).stdout).toBe('no\n');
+  }
+  await (children.at(-1).child.kill(), children.at(-1).ended);
+  dev.child.kill('SIGKILL');
+  await nothingAnswers(dev);
+});
+
+test("a folder that holds someone else's cluster/ is refused and left alone", async () => {
+  mkdirSync(join(scratch.path, 'cluster'));
+  writeFileSync(join(scratch.path, 'cluster', 'precious'), '');
+  expect(await interlock('dev', '--dir', scratch.path)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('Choose another --dir'),
+  });
+  expect(existsSync(join(scratch.path, 'cluster', 'precious'))).toBe(true);
+});

@@ -1,0 +1,67 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { issueCertificate } from '../../src/dev/certificate.js';
+import { DevCluster } from '../../src/dev/DevCluster.js';
+import { waitFor } from '../../src/dev/waitFor.js';
+import { PACKAGE_ROOT, loadProject } from '../../src/runtime/loadProject.js';
+import { Interceptor } from './Interceptor.js';
+
+export const NAMESPACES = { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces', namespaced: false };
+export const EVENTS = { apiVersion: 'events.k8s.io/v1', kind: 'Event', plural: 'events', namespaced: true };
+export const CRDS = {
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  plural: 'customresourcedefinitions',
+  namespaced: false,
+};
+
+/** Retries the assertions until they pass, and otherwise fails with the last one's message. */
+export async function eventually(assertions: () => unknown, timeoutMs = 40_000) {
+  await waitFor('the assertions to hold', async () => (await assertions(), true), { timeoutMs });
+}
+
+export function scratchFolder() {
+  const path = mkdtempSync(join(tmpdir(), 'interlock-test-'));
+  return { path, remove: () => rmSync(path, { recursive: true, force: true }) };
+}
+
+/** What `interlock dev --no-run` starts, and a kubeconfig that leads the controller's account through an Interceptor. */
+export async function startCluster(root = PACKAGE_ROOT, only?: string[]) {
+  const scratch = scratchFolder();
+  const project = loadProject(root);
+  const controllers = [...project.controllers.values()].filter(({ name }) => only?.includes(name) ?? true);
+  const dev = new DevCluster({ root, project, controllers, dir: scratch.path, say: () => undefined });
+  try {
+    await dev.start();
+  } catch (error) {
+    await dev.stop();
+    throw error;
+  }
+  const flag = (prefix: string) => dev.info.run.find((word) => word.startsWith(prefix)).slice(prefix.length);
+  const config = JSON.parse(readFileSync(flag('--kubeconfig='), 'utf8'));
+  const [{ cluster }] = config.clusters;
+  const tls = await issueCertificate();
+  const ca = Buffer.from(cluster['certificate-authority-data'], 'base64').toString();
+  const api = await new Interceptor({ port: Number(new URL(cluster.server).port), ca }, tls).start();
+  Object.assign(cluster, {
+    server: `https://127.0.0.1:${api.port}`,
+    'certificate-authority-data': Buffer.from(tls.cert).toString('base64'),
+  });
+  const kubeconfig = join(scratch.path, 'intercepted.kubeconfig');
+  writeFileSync(kubeconfig, JSON.stringify(config));
+  return {
+    ...{ dev, project, api, kubeconfig, flag, dir: scratch.path },
+    client: dev.controlPlane.client,
+    kind: (name: string) => project.resources.get(name),
+    logs: () => readFileSync(dev.controllerLog, 'utf8'),
+    stop: async () => {
+      api.reset();
+      await dev.stop();
+      api.stop();
+      scratch.remove();
+    },
+  };
+}
+
+export type Cluster = Awaited<ReturnType<typeof startCluster>>;

@@ -1,0 +1,132 @@
+import { expect, test } from '@jest/globals';
+import { generate } from '../../src/codegen/generate.js';
+import { FLEET_PATH, FLEET_TEXT, compileFleet, editedFleet } from '../support/fleet.js';
+
+function problemsOf(text: string) {
+  try {
+    compileFleet(text);
+  } catch (error) {
+    if (error.problems) return error.problems;
+    throw error;
+  }
+  return [];
+}
+
+// In each replacement, ‸ marks where the problem must be reported.
+test.each([
+  ['an unknown key', 'plural: fleets', '‸plurals: fleets', /Unknown key "plurals". Did you mean "plural"\?/],
+  ['a repeated key', 'plural: fleets', 'plural: fleets\n‸plural: navies', /unique.*second "plural"/],
+  ['a tab', '  settle: { desc', '‸\tsettle: { desc', /spaces/],
+  ['an unknown document kind', 'kind: Guard', 'kind: ‸Gaurd', /Did you mean "Guard"/],
+  ['an unknown resource', 'for: Fleet', 'for: ‸Flet', /Did you mean "Fleet"/],
+  [
+    'a repeated name',
+    '{ name: cargo-limit }',
+    '{ name: ‸fleet }',
+    /already declared at schema\/fleet\/fleet.yaml:\d+:1/,
+  ],
+  ['a schema with no type', 'cargo: { type: string }', 'cargo: ‸{ description: x }', /no "type"/],
+  ['a schema keyword that the server refuses', 'cargo: { type: string }', 'cargo: { ‸$ref: x }', /Unknown key "\$ref"/],
+  ['a required field that is not declared', 'required: [spec]', 'required: [‸sepc]', /Did you mean "spec"/],
+  ['a misspelt field after .?', 'self.spec.?ships', 'self.spec.?‸shps', /no field "shps".*Did you mean "ships"/],
+  ['a misspelt field in has()', 'has(self.spec.expiresAt)', 'has(self.spec.‸expireAt)', /Did you mean "expiresAt"/],
+  [
+    'a misspelt field of a loop variable',
+    'ship.metadata.name == name',
+    'ship.metadata.‸nmae == name',
+    /Did you mean "name"/,
+  ],
+  [
+    'a misspelt field on a later line',
+    'short: size(missing) > 0',
+    'short: >-\n    size(missing) > 0\n    && self.‸spek == 1',
+    /Did you mean "spec"/,
+  ],
+  ['an unknown variable', 'size(extra) > 0', 'size(‸extras) > 0', /Did you mean "extra"/],
+  ['an unknown function', 'size(extra) > 0', '‸sise(extra) > 0', /Did you mean "size"/],
+  ['a syntax error', 'size(extra) > 0', 'size(extra) > ‸> 0', /CEL syntax/],
+  ['a type error', 'size(extra) > 0', '‸size(extra) > "0"', /Cannot apply ">" to int and string/],
+  ['an optional used bare', 'self.spec.?launch.orValue(false) &&', '‸self.spec.?launch &&', /orValue/],
+  [
+    'a comparison with a value outside the enum',
+    'has(object.metadata.labels)',
+    'request.operation == ‸"CREAT"',
+    /Did you mean "CREATE"/,
+  ],
+  ['a wrong argument of a declared function', 'shout(self.spec.?motto.orValue(""))', 'shout(‸1)', /Expected string/],
+  ['a fact with no finite values', 'embargoed: embargo != null', 'embargoed: ‸self.metadata.name', /bool or an enum/],
+  ['the clock in a fact', 'embargoed: embargo != null', 'embargoed: ‸now > now', /Unknown variable "now"/],
+  ['an unknown fact', '{ crowded: true }', '{ ‸crowed: true }', /Did you mean "crowded"/],
+  ['an impossible value of a fact', 'admitted: Accepted }', 'admitted: ‸Acepted }', /Did you mean "Accepted"/],
+  ['a catch-all', '- name: report\n    when: { toLaunch: false }', '- ‸name: report', /matches everything/],
+  [
+    'a hidden row',
+    '  - { name: scrap,',
+    '  - ‸{ name: never, when: { short: true }, idle: true }\n  - { name: scrap,',
+    /"never" never wins.*"blocked"/,
+  ],
+  [
+    'a gap',
+    'rows:\n  - { name: light, when: { heavy: false }, allow: true }',
+    '‸rows:',
+    /No row matches \{ heavy: false \}/,
+  ],
+  ['a row with two actions', '- { name: expire,', '- ‸{ idle: true, name: expire,', /exactly one of/],
+  ['a wait on a probe with no recheck', '- name: build', '- ‸name: build\n    waitsFor: room', /recheck/],
+  ['an unknown step', '[delete: self]', '[‸delet: self]', /Did you mean "delete"/],
+  ['an unknown effect', 'call: dock.launch', 'call: ‸dock.lanch', /Did you mean "dock.launch"/],
+  ['a missing argument', 'with: { name: "${self.metadata.name}" }', 'with: ‸{}', /"name" is required/],
+  ['an unknown argument', 'with: { name: "${self', 'with: { ‸nam: "${self', /Did you mean "name"/],
+  [
+    'an argument of the wrong type',
+    'with: { name: "${self.metadata.name}" }',
+    'with: { name: ‸3 }',
+    /Expected string, but this is int/,
+  ],
+  [
+    'an undeclared fault',
+    'call: dock.launch,',
+    'call: dock.launch, on: { ‸Close: continue },',
+    /Did you mean "Closed"/,
+  ],
+  [
+    'a probe that changes things',
+    'embargoed: embargo != null',
+    'embargoed: { probe: ‸dock.launch, with: { name: x } }',
+    /readOnly/,
+  ],
+  [
+    'an effect with no settle time',
+    '  launch:\n    description: Launches',
+    '  ‸sink: { description: x, deadline: 1s }\n  launch:\n    description: Launches',
+    /"settle"/,
+  ],
+  ['a bad duration', 'deadline: 500ms', 'deadline: ‸soon', /not a duration/],
+  ['a status field that the schema lacks', '{ launched: true }', '{ ‸lanched: true }', /Did you mean "launched"/],
+  ['a hand-set observedGeneration', '{ launched: true }', '{ ‸observedGeneration: 1 }', /engine sets it/],
+  ['a patch of the finalizers', '[delete: self]', '[patch: { metadata: { ‸finalizers: [] } }]', /addFinalizer/],
+  ['an unclosed expression', '"${missing[0]} is not', '"‸${missing[0] is not', /never closed/],
+  ['a namespaced read with no namespace', '{ kind: Secret, namespace: default,', '‸{ kind: Secret,', /Add "namespace"/],
+  ['library functions in a match', 'has(object.metadata.labels)', '‸isObjectName(request.name)', /Unknown function/],
+])('%s is reported where it stands, with the likely fix', (_, from, to, message) => {
+  const marked = editedFleet(from, to);
+  const before = marked.slice(0, marked.indexOf('‸')).split('\n');
+  const position = { file: FLEET_PATH, line: before.length, column: before.at(-1).length + 1 };
+  expect(problemsOf(marked.replace('‸', ''))).toEqual([{ ...position, message: expect.stringMatching(message) }]);
+});
+
+test('independent problems are reported in one run', () => {
+  const text = editedFleet('size(extra)', 'size(extras)')
+    .replace('size(missing)', 'size(mising)')
+    .replace('onError: deny', 'onError: no');
+  expect(problemsOf(text)).toHaveLength(3);
+});
+
+test.each([
+  ['a byte-order mark', `\uFEFF${FLEET_TEXT}`],
+  ['CRLF', FLEET_TEXT.replaceAll('\n', '\r\n')],
+  ['empty documents', `---\n${FLEET_TEXT}---\n# nothing\n`],
+  ['a merge key', editedFleet('motto: { type: string }', 'motto: { <<: { type: string } }')],
+])('a file with %s reads like the clean one', async (_, text) => {
+  expect(await generate(compileFleet(text))).toEqual(await generate(compileFleet()));
+});
