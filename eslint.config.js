@@ -9,10 +9,11 @@ const layers = {
   kube: ['table'],
   runtime: ['table', 'engine', 'kube'],
   verify: ['table', 'engine'],
-  codegen: ['table'],
+  explain: ['table', 'engine', 'kube', 'runtime'],
+  codegen: ['table', 'engine'],
   synth: ['table'],
   dev: ['table', 'kube', 'runtime', 'synth'],
-  cli: ['table', 'engine', 'kube', 'runtime', 'verify', 'codegen', 'synth', 'dev'],
+  cli: ['table', 'engine', 'kube', 'runtime', 'verify', 'explain', 'codegen', 'synth', 'dev'],
 };
 const folders = [...Object.keys(layers), 'controllers', 'vsphere', 'generated'];
 
@@ -46,7 +47,7 @@ export default defineConfig(
       `src/${layer}/**`,
       [layer, ...below],
       `Imports point one way: src/${layer} may use ${below.join(', ') || 'no other folder'}.`,
-      ['table', 'engine'].includes(layer) ? [noInputOrOutput] : [],
+      ['table', 'engine', 'verify'].includes(layer) ? [noInputOrOutput] : [],
     ),
   ),
   mayImportOnly('src/vsphere/**', ['vsphere'], 'Use the public exports of "kube-interlock".', [noEntryPoint]),

@@ -1,5 +1,5 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { EffectContext, StartContext, Stoppable } from 'kube-interlock';
+import type { EffectContext, StartContext, Stoppable, Modelled } from 'kube-interlock';
 
 export const constants = {
     driver: "csi.vsphere.vmware.com",
@@ -49,6 +49,7 @@ export type CnsIsListedOutput = boolean;
 
 export interface CnsDiskExistsInput {
   diskPath: string;
+  diskUUID?: string;
   vCenter?: string;
 }
 
@@ -99,6 +100,10 @@ export interface CnsRegisterInput {
   vCenter?: string;
   diskPath?: string;
   /**
+   * Another disk at the path is never registered in its place.
+   */
+  diskUUID?: string;
+  /**
    * What the disk is while it is out.
    */
   diskType?: 'LEGACY_DISK' | 'FCD';
@@ -135,12 +140,12 @@ export interface CnsEffects {
    */
   isListed(input: CnsIsListedInput, context: EffectContext): Promise<CnsIsListedOutput>;
   /**
-   * Whether a virtual disk is at this path.
+   * Whether a virtual disk is at this path, and has this UUID if one is given.
    * @throws EffectFault: Unreachable, Refused, Unusable
    */
   diskExists(input: CnsDiskExistsInput, context: EffectContext): Promise<CnsDiskExistsOutput>;
   /**
-   * Whether the catalog has each of many volumes, asked in batches.
+   * Whether the catalog has each of many volumes, asked in batches. Leaves out those that may be on a vCenter that is down.
    * @throws EffectFault: Unreachable, Refused, Unusable
    */
   survey(input: CnsSurveyInput, context: EffectContext): Promise<CnsSurveyOutput>;
@@ -164,6 +169,36 @@ export interface CnsEffects {
    * @throws EffectFault: Unreachable, Refused, Unusable
    */
   register(input: CnsRegisterInput, context: EffectContext): Promise<CnsRegisterOutput>;
+}
+
+export interface VolumeOwnershipOutside {
+  disks: {
+    [k: string]: {
+      /**
+       * The ID under which CNS has or last had it.
+       */
+      id: string;
+      path: string;
+      listed: boolean;
+      /**
+       * An unregister forgets it.
+       */
+      policy?: string;
+      /**
+       * The path in its pending record.
+       */
+      pendingPath?: string;
+      /**
+       * CNS refuses to unregister it.
+       */
+      blocked?: boolean;
+    };
+  };
+}
+
+/** The default export of src/controllers/volume-ownership/model.ts. */
+export interface VolumeOwnershipModel {
+  effects: { cns: Modelled<CnsEffects, VolumeOwnershipOutside> };
 }
 
 /** The default export of src/controllers/volume-ownership/index.ts. */

@@ -6,6 +6,7 @@ external: true
 group: ""
 version: v1
 plural: persistentvolumes
+shortNames: [pv]
 scope: Cluster
 statusSubresource: true
 schema:
@@ -43,6 +44,7 @@ external: true
 group: ""
 version: v1
 plural: persistentvolumeclaims
+shortNames: [pvc]
 scope: Namespaced
 statusSubresource: true
 schema:

@@ -29,7 +29,12 @@ facts:
   bound: pv.?status.phase.orValue("") == "Bound"
   # The survey is already old, so what leads to a write is asked again.
   listed: { probe: cns.isListed, with: { volumeID: "${item.volumeID}", vCenter: "${vCenter}" } }
-  diskExists: { probe: cns.diskExists, with: { diskPath: '${self.spec.?diskPath.orValue("")}', vCenter: "${vCenter}" } }
+  diskExists:
+    probe: cns.diskExists
+    with:
+      diskPath: ${self.spec.?diskPath.orValue("")}
+      diskUUID: ${self.metadata.?annotations[?"interlock.dev/located-uuid"]}
+      vCenter: ${vCenter}
 
 rows:
   - { name: in-between, when: { claims: Nothing }, idle: true }

@@ -47,7 +47,7 @@ methods:
     output: { type: boolean }
 
   diskExists:
-    description: Whether a virtual disk is at this path.
+    description: Whether a virtual disk is at this path, and has this UUID if one is given.
     readOnly: true
     deadline: ${settings.callDeadline}
     faults: *faults
@@ -56,11 +56,12 @@ methods:
       required: [diskPath]
       properties:
         diskPath: { type: string }
+        diskUUID: { type: string }
         vCenter: { type: string }
     output: { type: boolean }
 
   survey:
-    description: Whether the catalog has each of many volumes, asked in batches.
+    description: Whether the catalog has each of many volumes, asked in batches. Leaves out those that may be on a vCenter that is down.
     readOnly: true
     deadline: ${settings.callDeadline}
     faults: *faults
@@ -136,6 +137,7 @@ methods:
         volumeID: { type: string }
         vCenter: { type: string }
         diskPath: { type: string }
+        diskUUID: { description: Another disk at the path is never registered in its place., type: string }
         diskType: *diskType
         storagePolicyID: { type: string }
         clusterID: { type: string }

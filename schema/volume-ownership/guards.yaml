@@ -12,11 +12,9 @@ reads:
   info: { kind: CsiVolumeInfo, name: '${pv == null ? "" : cviPrefix + pv.spec.csi.volumeHandle}' }
 facts:
   enabled: { gate: VMOwnedVolumes }
-  bound: oldObject.?status.phase.orValue("") == "Bound"
   owner: info.?status.ownership.orValue("CSIManaged")
 rows:
   - { name: gate-off, when: { enabled: false }, allow: true }
-  - { name: not-bound, when: { bound: false }, allow: true }
   - { name: with-csi, when: { owner: CSIManaged }, allow: true }
   - name: with-vm
     when: { owner: VMManaged }
@@ -69,15 +67,17 @@ reads:
 facts:
   enabled: { gate: VMOwnedVolumes }
   bound: oldObject.?status.phase.orValue("") == "Bound"
-  owner: info.?status.ownership.orValue("CSIManaged")
+  withVm: >-
+    info.?status.ownership.orValue("") == "VMManaged"
+    || cviFinalizer in info.?metadata.finalizers.orValue([]) && size(info.?spec.vms.orValue([])) > 0
 rows:
   - { name: gate-off, when: { enabled: false }, allow: true }
   - { name: not-bound, when: { bound: false }, allow: true }
-  - { name: with-csi, when: { owner: CSIManaged }, allow: true }
+  - { name: with-csi, when: { withVm: false }, allow: true }
   - name: with-vm
-    when: { owner: VMManaged }
+    when: { withVm: true }
     deny: >-
-      PersistentVolumeClaim "${request.name}" cannot be resized while its volume is VM-managed.
+      PersistentVolumeClaim "${request.name}" cannot be resized while its volume is VM-managed or about to be.
       Detach the volume from its VMs, or remove the VM snapshots that retain it.
 ---
 apiVersion: interlock.dev/v1alpha1
@@ -94,12 +94,14 @@ reads:
   info: { kind: CsiVolumeInfo, name: '${pv == null ? "" : cviPrefix + pv.spec.csi.volumeHandle}' }
 facts:
   enabled: { gate: VMOwnedVolumes }
-  owner: info.?status.ownership.orValue("CSIManaged")
+  withVm: >-
+    info.?status.ownership.orValue("") == "VMManaged"
+    || cviFinalizer in info.?metadata.finalizers.orValue([]) && size(info.?spec.vms.orValue([])) > 0
 rows:
   - { name: gate-off, when: { enabled: false }, allow: true }
-  - { name: with-csi, when: { owner: CSIManaged }, allow: true }
+  - { name: with-csi, when: { withVm: false }, allow: true }
   - name: with-vm
-    when: { owner: VMManaged }
+    when: { withVm: true }
     deny: >-
-      PersistentVolume "${pv.metadata.name}" cannot be attached to a node while its volume is VM-managed.
+      PersistentVolume "${pv.metadata.name}" cannot be attached to a node while its volume is VM-managed or about to be.
       Detach the volume from its VMs, or remove the VM snapshots that retain it.

@@ -26,6 +26,7 @@ reads:
   attachments: { kind: VolumeAttachment, by: { spec.source.persistentVolumeName: "${self.spec.pvName}" } }
   saved: self.metadata.?annotations
   vCenter: saved[?"interlock.dev/vcenter"]
+  uuid: saved[?"interlock.dev/located-uuid"]
   path: self.spec.?diskPath.orValue("")
   hasFinalizer: cviFinalizer in self.metadata.?finalizers.orValue([])
   ownership: self.?status.ownership.orValue("CSIManaged")
@@ -67,7 +68,7 @@ facts:
   resizing: >-
     claim != null && (claim.?status.conditions.orValue([]).exists(c, c.type == "Resizing" && c.status == "True")
       || pv != null && quantity(claim.spec.resources.requests.storage).isGreaterThan(quantity(pv.spec.capacity.storage)))
-  hadOtherID: saved[?"interlock.dev/registered-as"].hasValue()
+  hadOtherID: saved[?"interlock.dev/registered-as"].hasValue() && saved[?"interlock.dev/registered-at"].orValue("") == path
   listed: { probe: cns.isListed, with: &volume { volumeID: "${self.spec.volumeID}", vCenter: "${vCenter}" } }
   listedAsOther:
     probe: cns.isListed
@@ -79,9 +80,13 @@ facts:
     value: >-
       (path == "" || path == saved[?"interlock.dev/located-at"].orValue(""))
       && result.exists(record, record.?diskPath.orValue(path) != path)
-  diskExists: { probe: cns.diskExists, with: { diskPath: "${path}", vCenter: "${vCenter}" } }
+  diskExists: { probe: cns.diskExists, with: { diskPath: "${path}", diskUUID: "${uuid}", vCenter: "${vCenter}" } }
 
 rows:
+  - name: protect-claim
+    when: { held: true, claimIs: Unprotected }
+    do: [{ addFinalizer: "${claimFinalizer}", object: claim }]
+
   - name: misnamed
     description: Every party finds a volume by the object's name, so the ID in this spec is not ours to act on.
     when: { wellNamed: false }
@@ -106,10 +111,6 @@ rows:
   - name: belong-to-pv
     when: { orphaned: true, deleting: false }
     do: [addOwner: pv]
-
-  - name: protect-claim
-    when: { held: true, claimIs: Unprotected }
-    do: [{ addFinalizer: "${claimFinalizer}", object: claim }]
 
   - name: give-back
     when: { wanted: false, owner: VMManaged, succeeded: true }
@@ -154,6 +155,17 @@ rows:
             do:
               - status: { phase: Pending }
               - condition: { type: Ready, status: "False", reason: Unregistering, message: CNS lists the volume again }
+          - name: take-again
+            description: A VM may be using the disk, so neither the gate nor a deletion may end the hand-over.
+            when: { owner: VMManaged, nodeAttached: false, resizing: false }
+            do:
+              - { call: cns.locate, with: { volumeID: "${self.spec.volumeID}" }, as: disk }
+              - run: take-out
+          - name: take-again-later
+            when: { owner: VMManaged }
+            waitsFor: the VolumeAttachment to go or the resize to end
+            recheck: ${settings.sweepInterval}
+            do: [{ run: report-failure, with: { error: "CNS lists the volume again, and it is attached to a node or being resized" } }]
 
       - group: out-of-catalog
         when: { listed: false }
@@ -214,33 +226,41 @@ rows:
         do:
           - { call: cns.locate, with: { volumeID: "${self.spec.volumeID}" }, as: disk }
           - { addFinalizer: "${claimFinalizer}", object: claim }
-          - addFinalizer: ${cviFinalizer}
-          - patch:
-              spec: { diskPath: "${disk.diskPath}", diskUUID: "${disk.?diskUUID}" }
-              metadata:
-                annotations:
-                  interlock.dev/located-at: ${disk.diskPath}
-                  interlock.dev/vcenter: ${disk.vCenter}
-                  interlock.dev/disk-type: ${disk.diskType}
-                  interlock.dev/storage-policy-id: ${disk.?storagePolicyID.orValue("")}
-                  interlock.dev/cluster-id: ${disk.?clusterID.orValue("")}
-                  interlock.dev/cluster-flavor: ${disk.?clusterFlavor.orValue("")}
-                  interlock.dev/registered-as: null
-          - call: cns.unregister
-            with: { volumeID: "${self.spec.volumeID}", vCenter: "${disk.vCenter}", diskType: "${disk.diskType}" }
-            as: record
-          - patch: { spec: { diskPath: "${record.?diskPath}", diskUUID: "${record.?diskUUID}" } }
-          - { call: cns.acknowledge, with: *volume }
-          - { run: report-success, with: { side: VMManaged, reason: UnregisterSucceeded } }
+          - run: take-out
 
 sequences:
+  take-out:
+    - addFinalizer: ${cviFinalizer}
+    - patch:
+        spec: { diskPath: "${disk.diskPath}", diskUUID: "${disk.?diskUUID}" }
+        metadata:
+          annotations:
+            interlock.dev/located-at: ${disk.diskPath}
+            interlock.dev/located-uuid: ${disk.?diskUUID.orValue("")}
+            interlock.dev/vcenter: ${disk.vCenter}
+            interlock.dev/disk-type: ${disk.diskType}
+            interlock.dev/storage-policy-id: ${disk.?storagePolicyID.orValue("")}
+            interlock.dev/cluster-id: ${disk.?clusterID.orValue("")}
+            interlock.dev/cluster-flavor: ${disk.?clusterFlavor.orValue("")}
+            interlock.dev/registered-as: null
+            interlock.dev/registered-at: null
+    # From here on the guards refuse both. Either may have begun while CNS was being asked.
+    - confirm: [nodeAttached, resizing]
+    - call: cns.unregister
+      with: { volumeID: "${self.spec.volumeID}", vCenter: "${disk.vCenter}", diskType: "${disk.diskType}" }
+      as: record
+    - patch: { spec: { diskPath: "${record.?diskPath}", diskUUID: "${record.?diskUUID}" } }
+    - { call: cns.acknowledge, with: *volume }
+    - { run: report-success, with: { side: VMManaged, reason: UnregisterSucceeded } }
+
   give-back:
     - call: cns.register
       with:
         volumeID: ${self.spec.volumeID}
         vCenter: ${vCenter}
         diskPath: ${self.spec.?diskPath}
-        diskType: '${saved[?"interlock.dev/disk-type"].orValue("") == "FCD" ? "FCD" : "LEGACY_DISK"}'
+        diskUUID: ${uuid}
+        diskType: ${saved[?"interlock.dev/disk-type"]}
         clusterID: ${saved[?"interlock.dev/cluster-id"]}
         clusterFlavor: ${saved[?"interlock.dev/cluster-flavor"]}
         storagePolicyID: >-
@@ -253,7 +273,9 @@ sequences:
       cases:
         - when: listedID != self.spec.volumeID
           do:
-            - patch: { metadata: { annotations: { interlock.dev/registered-as: "${listedID}" } } }
+            - patch:
+                metadata:
+                  annotations: { interlock.dev/registered-as: "${listedID}", interlock.dev/registered-at: "${path}" }
             - fail: CNS registered the disk as ${listedID}, and the PV names it ${self.spec.volumeID}
     - { run: report-success, with: { side: CSIManaged, reason: RegisterSucceeded } }
     - removeFinalizer: ${cviFinalizer}

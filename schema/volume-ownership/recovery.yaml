@@ -38,9 +38,9 @@ rows:
   - { name: misnamed, when: { wellNamed: false }, idle: true }
   - { name: already-handed-over, when: { vmManaged: true, handedOver: true, stillPending: true }, do: *acknowledge }
   - { name: in-progress, description: The table is finishing this one., when: { held: true }, idle: true }
-  - { name: cannot-hold, when: { deleting: true }, idle: true }
   - { name: acknowledged-since, when: { stillPending: false }, idle: true }
   - { name: back-in-catalog, when: { listed: true }, do: *acknowledge }
+  - { name: cannot-hold, when: { deleting: true }, idle: true }
   - name: adopt
     when: { listed: false }
     do:

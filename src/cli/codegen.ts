@@ -12,7 +12,9 @@ const QUIET_MS = 100;
 export function addCodegen(program: Command): void {
   program
     .command('codegen')
-    .description('Write generated/ from schema/: resource types, effect interfaces and the registry.')
+    .description(
+      'Write generated/ from schema/: resource types, effect interfaces, the registry, and a page for each table.',
+    )
     .addOption(new Option('--check', 'write nothing, and exit 1 if generated/ is stale').conflicts('watch'))
     .option('--watch', 'write again whenever schema/ changes')
     .addOption(projectOption())

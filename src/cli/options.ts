@@ -18,6 +18,19 @@ export function projectOption(): Option {
     .argParser((dir) => resolve(dir));
 }
 
+export type Format = 'text' | 'json';
+
+export function formatOption(): Option {
+  return new Option('--format <format>', 'json is for tools').choices(['text', 'json']).default('text');
+}
+
+export function overlayOption(): Option {
+  return new Option(
+    '--overlay <dir>',
+    'try a variant: each file here stands in for the one at the same path under schema/',
+  );
+}
+
 export function controllersOption(): Option {
   return new Option('--controllers <a,b>', 'the controllers to run (default: all)').argParser(commaList);
 }

@@ -47,6 +47,8 @@ export async function writeControllerModule(file: SourceFile, controller: Contro
     );
   if (controller.functions.size > 0) await addFunctions(file, `${name}Functions`, controller);
 
+  if (controller.verification) await addModel(file, name, controller, controller.verification.outside);
+
   const parts = [
     ...(groups.length > 0
       ? [`effects: { ${groups.map((group) => `${group}: ${pascalCase(group)}Effects`).join('; ')} }`]
@@ -100,4 +102,25 @@ async function addFunctions(file: SourceFile, name: string, controller: Controll
     methods.push({ name: method, parameters, returnType, docs: docsOf(declared.description) });
   }
   file.addInterface({ isExported: true, name, methods });
+}
+
+async function addModel(
+  file: SourceFile,
+  name: string,
+  { name: folder, effects, functions }: Controller,
+  outside: OpenApiSchema,
+): Promise<void> {
+  const outsideType = await addType(file, `${name}Outside`, outside);
+  const groups = [...new Set([...effects.values()].map(({ group }) => group))];
+  const modelled = groups.map((group) => `${group}: Modelled<${pascalCase(group)}Effects, ${outsideType}>`);
+  file.getImportDeclarationOrThrow('kube-interlock').addNamedImport('Modelled');
+  file.addInterface({
+    isExported: true,
+    name: `${name}Model`,
+    docs: [`The default export of src/controllers/${folder}/model.ts.`],
+    properties: [
+      { name: 'effects', type: `{ ${modelled.join('; ')} }` },
+      ...(functions.size > 0 ? [{ name: 'functions', type: `${name}Functions` }] : []),
+    ],
+  });
 }

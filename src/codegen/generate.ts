@@ -6,9 +6,10 @@ import {
   type SourceFile,
   VariableDeclarationKind,
 } from 'ts-morph';
-import type { Controller, Project } from '../table/model.js';
+import { type Controller, type Project, programsOf } from '../table/model.js';
 import { hasCode, startTypeOf, writeControllerModule } from './controllerModule.js';
 import { BANNER, declareType } from './schemaTypes.js';
+import { tablePage } from './tablePage.js';
 
 /** The whole of `generated/`, as text by path. The same project always gives the same bytes. */
 export async function generate(project: Project): Promise<Map<string, string>> {
@@ -34,8 +35,12 @@ export async function generate(project: Project): Promise<Map<string, string>> {
     });
   }
   const coded = [...project.controllers.values()].filter(hasCode);
-  for (const controller of coded)
+  for (const controller of [...project.controllers.values()].filter((it) => hasCode(it) || it.verification))
     await write(`controllers/${controller.name}.ts`, (file) => writeControllerModule(file, controller));
+  for (const controller of project.controllers.values()) {
+    for (const program of programsOf(controller))
+      files.set(`tables/${program.name}.md`, tablePage(program, controller));
+  }
   await write('registry.ts', (file) => writeRegistry(file, coded));
   return files;
 }

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 
 function isAlive(pid: number): boolean {
   try {
@@ -27,4 +27,15 @@ export function claimWorkspace(dir: string): { state: string; release: () => voi
     if (existsSync(state)) writeFileSync(marker, '');
   };
   return { state, release };
+}
+
+/** If this is the kubeconfig of a running `interlock dev`: the values that its controller gets for a flag. */
+export function runFlagsFor(kubeconfig: string | undefined): (flag: string) => string[] {
+  const file = kubeconfig && resolve(kubeconfig, '..', '..', '..', 'dev.json');
+  const info =
+    file && existsSync(file)
+      ? (JSON.parse(readFileSync(file, 'utf8')) as { kubeconfig?: string; run: string[] })
+      : undefined;
+  const run = kubeconfig && info?.kubeconfig === resolve(kubeconfig) ? info.run : [];
+  return (flag) => run.filter((word) => word.startsWith(`${flag}=`)).map((word) => word.slice(flag.length + 1));
 }

@@ -1,6 +1,6 @@
 import type { Instruction } from '../table/instruction.js';
 import { type Json, type KubeObject, isJsonObject } from '../table/json.js';
-import type { Program, Row } from '../table/model.js';
+import type { Runnable, Row } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import { acceptFact, chooseRow } from './deciding.js';
 import {
@@ -24,7 +24,7 @@ import { Variables } from './Variables.js';
  * else in its row matches; while the object is unsettled, no effect is called and no finalizer is removed.
  * It has no clock and does no I/O, and it leaves its arguments unchanged.
  */
-export function advance(program: Program, from: Pass, answered?: { request: Request; reply: Reply }): Progress {
+export function advance(program: Runnable, from: Pass, answered?: { request: Request; reply: Reply }): Progress {
   const pass: Pass = { ...from, values: { ...from.values }, facts: { ...from.facts } };
   let next = answered && guarded(program, pass, () => accept(program, pass, answered.request, answered.reply));
   while (!next) next = guarded(program, pass, () => proceed(program, pass));
@@ -43,7 +43,7 @@ function isRequest(next: Request | Outcome): next is Request {
 
 type Next = Request | Outcome | undefined;
 
-function guarded(program: Program, pass: Pass, work: () => Next): Next {
+function guarded(program: Runnable, pass: Pass, work: () => Next): Next {
   try {
     return work();
   } catch (error) {
@@ -69,7 +69,7 @@ function raise(pass: Pass, fault: Fault, handler: number | undefined): Next {
   return undefined;
 }
 
-function proceed(program: Program, pass: Pass): Next {
+function proceed(program: Runnable, pass: Pass): Next {
   if (pass.at !== undefined) return runInstruction(program, pass, pass.at);
   if (pass.unsettled === 'ask') {
     const test = program.kind === 'TransitionTable' ? program.unsettled : undefined;
@@ -103,7 +103,7 @@ function proceed(program: Program, pass: Pass): Next {
   }
 }
 
-function accept(program: Program, pass: Pass, request: Request, reply: Reply): Next {
+function accept(program: Runnable, pass: Pass, request: Request, reply: Reply): Next {
   if (reply.type === 'conflict') return { type: 'conflict' };
   if (reply.type === 'fault') return acceptFault(program, pass, request, reply.fault, reply.open);
   if (request.type === 'read') return void acceptRead(program, pass, request.variable, reply.value);
@@ -129,7 +129,7 @@ function follow(pass: Pass, before: KubeObject, after: Json): void {
   }
 }
 
-function acceptFault(program: Program, pass: Pass, request: Request, fault: Fault, open: boolean): Next {
+function acceptFault(program: Runnable, pass: Pass, request: Request, fault: Fault, open: boolean): Next {
   const step = pass.at === undefined ? undefined : program.code[pass.at];
   // A finalizer's removal that lands late is as dangerous as a late call: the next pass would count on the finalizer.
   const releases =

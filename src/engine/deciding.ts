@@ -1,13 +1,13 @@
 import { toCel } from '../table/cel/values.js';
 import { type Json, type JsonObject, own } from '../table/json.js';
-import type { Fact, FactValue, Program } from '../table/model.js';
+import type { Fact, FactValue, Runnable } from '../table/model.js';
 import type { Outcome, Pass, Request } from './pass.js';
 import { nextRead } from './reading.js';
 import { manifestWrite } from './stepping.js';
 import { Variables } from './Variables.js';
 
 /** Finds the first row that matches and sets `pass.row`, unless something is needed first. */
-export function chooseRow(program: Program, pass: Pass): Request | Outcome | undefined {
+export function chooseRow(program: Runnable, pass: Pass): Request | Outcome | undefined {
   for (const [index, row] of program.rows.entries()) {
     let matches = true;
     for (const { fact, values } of row.when) {
@@ -25,7 +25,7 @@ export function chooseRow(program: Program, pass: Pass): Request | Outcome | und
 }
 
 /** Stores the fact's value, unless something is needed first. */
-export function learnFact(program: Program, pass: Pass, fact: Fact): Request | Outcome | undefined {
+export function learnFact(program: Runnable, pass: Pass, fact: Fact): Request | Outcome | undefined {
   if (fact.form === 'probe' && pass.unsettled) return { type: 'settling' };
   const read = nextRead(program, pass, fact.reads);
   if (read) return read;
@@ -57,7 +57,7 @@ export function learnFact(program: Program, pass: Pass, fact: Fact): Request | O
   }
 }
 
-export function acceptFact(program: Program, pass: Pass, name: string, answer: Json): undefined {
+export function acceptFact(program: Runnable, pass: Pass, name: string, answer: Json): undefined {
   const fact = program.facts.find((candidate) => candidate.name === name);
   const value =
     fact?.form === 'probe' && fact.value

@@ -1,13 +1,4 @@
-import { type Json, type JsonObject, isJsonObject, own } from '../table/json.js';
-
-export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
-  if (a === b) return true;
-  if (Array.isArray(a) && Array.isArray(b))
-    return a.length === b.length && a.every((item, index) => sameJson(item, b[index]));
-  return (
-    isJsonObject(a) && isJsonObject(b) && Object.keys({ ...a, ...b }).every((key) => sameJson(own(a, key), own(b, key)))
-  );
-}
+import { type Json, type JsonObject, isJsonObject, own, sameJson } from '../table/json.js';
 
 /** RFC 7386, except that a patch which only removes creates no empty parent. Shares what it does not change. */
 export function applyMergePatch(target: Json | undefined, patch: JsonObject): JsonObject {

@@ -1,6 +1,6 @@
 import type { Instruction, Target } from '../table/instruction.js';
 import { type Json, type JsonObject, type KubeObject, type ObjectName, isJsonObject } from '../table/json.js';
-import type { Program, Resource } from '../table/model.js';
+import type { Runnable, Resource } from '../table/model.js';
 import { ownerReferenceTo, patchFor } from './editing.js';
 import type { EventNote, Outcome, Pass, Request, Write } from './pass.js';
 import { nextRead } from './reading.js';
@@ -10,7 +10,7 @@ import { Variables } from './Variables.js';
 export class TableFailure extends Error {}
 
 /** Runs the instruction at `pass.at` and moves on, unless it needs the world or ends the pass. */
-export function runInstruction(program: Program, pass: Pass, at: number): Request | Outcome | undefined {
+export function runInstruction(program: Runnable, pass: Pass, at: number): Request | Outcome | undefined {
   const step = program.code[at] as Instruction;
   const read = nextRead(program, pass, step.reads);
   if (read) return read;
@@ -49,6 +49,15 @@ export function runInstruction(program: Program, pass: Pass, at: number): Reques
         ? { type: 'event', regarding, event: step.event.evaluate(variables) as EventNote }
         : moveTo(at + 1);
     }
+    case 'forget':
+      for (const name of step.variables) delete pass.values[name];
+      return moveTo(at + 1);
+    case 'confirm': {
+      const changed = step.facts.some(
+        ({ name, value }) => name in pass.facts && value.evaluate(variables) !== pass.facts[name],
+      );
+      return changed ? { type: 'conflict' } : moveTo(at + 1);
+    }
     case 'bind':
       for (const { name, value } of step.values) pass.values[name] = value.evaluate(variables) ?? null;
       return moveTo(at + 1);
@@ -80,7 +89,7 @@ function nameOf({ metadata }: KubeObject): ObjectName {
 }
 
 function edit(
-  program: Program,
+  program: Runnable,
   pass: Pass,
   step: Extract<Instruction, { op: 'edit' }>,
   variables: Variables,

@@ -3,7 +3,7 @@ import type { JsonObject, KubeObject, ObjectName } from '../table/json.js';
 import type { ApiResource } from '../table/model.js';
 import { ApiError, hasCode } from './ApiError.js';
 import { Connection, type HttpRequest } from './Connection.js';
-import { loadEndpoint } from './kubeconfig.js';
+import { type Endpoint, loadEndpoint } from './kubeconfig.js';
 
 const REQUEST_TIMEOUT_MS = 65_000;
 const MAX_THROTTLED_TRIES = 10;
@@ -34,12 +34,16 @@ type Page = { items: KubeObject[] | null; metadata: { resourceVersion: string; c
 export class KubeClient {
   readonly #connection: Connection;
 
-  private constructor(connection: Connection) {
-    this.#connection = connection;
+  /** That of the kubeconfig's context, or of the pod. */
+  readonly namespace: string;
+
+  private constructor(endpoint: Endpoint) {
+    this.#connection = new Connection(endpoint);
+    this.namespace = endpoint.namespace;
   }
 
   static async fromKubeconfig(file?: string): Promise<KubeClient> {
-    return new KubeClient(new Connection(await loadEndpoint(file)));
+    return new KubeClient(await loadEndpoint(file));
   }
 
   async get<T = KubeObject>(resource: ApiResource, name: ObjectName): Promise<T | undefined> {

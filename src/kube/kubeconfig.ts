@@ -12,6 +12,8 @@ export interface Credentials {
 
 export interface Endpoint {
   server: URL;
+  /** The current context's. */
+  namespace: string;
   /** Reads certificates and tokens afresh, as they rotate. */
   credentials: () => Promise<Credentials>;
 }
@@ -21,7 +23,8 @@ export async function loadEndpoint(file: string | undefined): Promise<Endpoint> 
   // The only use of this package, which is slow to load.
   const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
   const load = (): KubeConfig => loadInto(new KubeConfig(), file);
-  const cluster = load().getCurrentCluster();
+  const config = load();
+  const cluster = config.getCurrentCluster();
   if (!cluster) throw new Error('the kubeconfig has no current context');
   if (cluster.proxyUrl || !cluster.server.startsWith('https://')) {
     throw new Error(
@@ -39,7 +42,11 @@ export async function loadEndpoint(file: string | undefined): Promise<Endpoint> 
     );
     return { tls: Object.fromEntries(tls), headers };
   };
-  return { server: new URL(cluster.server), credentials };
+  return {
+    server: new URL(cluster.server),
+    namespace: config.getContextObject(config.currentContext)?.namespace ?? 'default',
+    credentials,
+  };
 }
 
 function loadInto(config: KubeConfig, file: string | undefined): KubeConfig {

@@ -58,7 +58,7 @@ export class ClusterView {
   async read(query: Query, waker?: Waker): Promise<KubeObject[]> {
     if (query.live) {
       this.#subscribe(query, waker);
-      return this.#readLive(query);
+      return readLive(this.#client, query);
     }
     await this.#caches.get(query.resource.kind)?.resolveDoubts();
     return this.readCached(query, waker);
@@ -71,17 +71,6 @@ export class ClusterView {
     if (name !== undefined) return [store.get(keyOf({ name, namespace })) ?? []].flat();
     const found = by ? store.byIndex(by.path, by.value) : store.all();
     return namespace === undefined ? found : found.filter((object) => object.metadata.namespace === namespace);
-  }
-
-  async #readLive({ resource, name, namespace, by }: Query): Promise<KubeObject[]> {
-    if (name !== undefined) return [(await this.#client.get(resource, { name, namespace })) ?? []].flat();
-    try {
-      const { items } = await this.#client.list(resource, { namespace });
-      return by ? items.filter((item) => stringsAt(item, by.path.split('.')).includes(by.value)) : items;
-    } catch (error) {
-      if (resource.optional && hasCode(error, 404)) return [];
-      throw error;
-    }
   }
 
   #subscribe({ resource, name, namespace, by }: Query, waker: Waker | undefined): void {
@@ -111,4 +100,15 @@ export class ClusterView {
 
 function listTopic(kind: string, namespace: string | undefined, by: Query['by']): string {
   return `${kind}s ${namespace ?? ''} ${by ? `${by.path}=${by.value}` : ''}`;
+}
+
+export async function readLive(client: KubeClient, { resource, name, namespace, by }: Query): Promise<KubeObject[]> {
+  if (name !== undefined) return [(await client.get(resource, { name, namespace })) ?? []].flat();
+  try {
+    const { items } = await client.list(resource, { namespace });
+    return by ? items.filter((item) => stringsAt(item, by.path.split('.')).includes(by.value)) : items;
+  } catch (error) {
+    if (resource.optional && hasCode(error, 404)) return [];
+    throw error;
+  }
 }

@@ -1,9 +1,10 @@
+import { EffectFault } from '../engine/EffectFault.js';
 import type { Reply } from '../engine/pass.js';
 import type { Json, JsonObject } from '../table/json.js';
 import type { Controller, Effect, Settings } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import { millisecondsOf } from '../table/settings.js';
-import { type EffectContext, EffectFault, type StartController } from './implementation.js';
+import type { EffectContext, StartController } from './implementation.js';
 import type { Logger } from './log.js';
 
 type Method = (input: JsonObject, context: EffectContext) => Promise<Json | undefined>;

@@ -7,7 +7,12 @@ import type { ApiResource } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import type { Logger } from './log.js';
 
-const EVENTS: ApiResource = { kind: 'Event', apiVersion: 'events.k8s.io/v1', plural: 'events', namespaced: true };
+export const EVENTS: ApiResource = {
+  kind: 'Event',
+  apiVersion: 'events.k8s.io/v1',
+  plural: 'events',
+  namespaced: true,
+};
 const MAX_NOTE_BYTES = 1024;
 
 /** The API server demands exactly six fractional digits. */

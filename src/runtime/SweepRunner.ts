@@ -26,7 +26,7 @@ export class SweepRunner {
     this.#sweep = sweep;
     this.#parts = parts;
     this.#hasTable = hasTable;
-    const maxMs = Math.min(parts.backoff.maxMs, millisecondsOf(sweep.every, parts.settings));
+    const maxMs = Math.min(parts.backoff.maxMs, sweep.every ? millisecondsOf(sweep.every, parts.settings) : Infinity);
     this.#listing = new WorkQueue(1, { ...parts.backoff, maxMs }, (key) => this.#list(key));
     this.#scheduler = new Scheduler(sweep, parts, (key, log) => this.#visit(key, log));
   }
@@ -54,7 +54,7 @@ export class SweepRunner {
       for (const key of this.#items.keys()) this.#scheduler.queue.add(key);
       log.debug({ table: name, items: this.#items.size }, 'swept');
       this.#listing.resetBackoff(name);
-      this.#listing.addAfter(name, millisecondsOf(every, settings));
+      if (every) this.#listing.addAfter(name, millisecondsOf(every, settings));
     } catch (error) {
       log.warn(
         { table: name, error: messageOf(error), retryInMs: this.#listing.retry(name) },

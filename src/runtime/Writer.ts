@@ -78,7 +78,7 @@ function isReleased({ metadata }: KubeObject): boolean {
   );
 }
 
-function replyTo(write: Write, error: unknown): Reply {
+export function replyTo(write: Write, error: unknown): Reply {
   if (!(error instanceof ApiError)) return unavailable(error);
   const making = write.verb === 'create' || write.verb === 'apply';
   const name = error.reason === 'AlreadyExists' ? error.reason : REFUSALS[error.code];

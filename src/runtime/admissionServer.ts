@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { JsonObject } from '../table/json.js';
+import { type JsonObject, isJsonObject } from '../table/json.js';
 import { messageOf } from '../table/problem.js';
 import { type Address, type Listening, listen, readBody } from './listen.js';
 import type { Logger } from './log.js';
@@ -11,6 +11,7 @@ import type { Logger } from './log.js';
 /** A review holds two objects of up to 3 MiB each. */
 const MAX_REVIEW_BYTES = 7 * 1024 * 1024;
 
+const jsonObject = z.custom<JsonObject>(isJsonObject, 'expected an object');
 const reviewFormat = z.object({
   apiVersion: z.literal('admission.k8s.io/v1'),
   kind: z.literal('AdmissionReview'),
@@ -18,13 +19,13 @@ const reviewFormat = z.object({
     uid: z.string().min(1),
     resource: z.object({ group: z.string().default(''), resource: z.string() }),
     subResource: z.string().optional(),
-    operation: z.string(),
+    operation: z.enum(['CREATE', 'UPDATE', 'DELETE', 'CONNECT']),
     name: z.string().default(''),
     namespace: z.string().default(''),
     dryRun: z.boolean().default(false),
-    userInfo: z.custom<JsonObject>().default({}),
-    object: z.custom<JsonObject | null>().default(null),
-    oldObject: z.custom<JsonObject | null>().default(null),
+    userInfo: jsonObject.default({}),
+    object: jsonObject.nullable().default(null),
+    oldObject: jsonObject.nullable().default(null),
   }),
 });
 

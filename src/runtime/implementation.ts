@@ -1,19 +1,6 @@
 // The contract between the runtime and a controller's code.
 import type { Logger } from './log.js';
 
-/**
- * Thrown by an effect to report one of its declared faults: the call is over, and it failed.
- * Any other error from an effect that changes things means "outcome unknown", and starts the settle wait.
- */
-export class EffectFault<TName extends string = string> extends Error {
-  constructor(
-    readonly fault: TName,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
 export interface EffectContext {
   /** Aborts at the effect's deadline, and when a shutdown can wait no longer. */
   signal: AbortSignal;

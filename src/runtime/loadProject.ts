@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, readdirSync, statSync } from 'node:fs';
-import { join, resolve, sep } from 'node:path';
+import { join, posix, resolve, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { compileProject } from '../table/compileProject.js';
 import type { Project } from '../table/model.js';
@@ -13,14 +13,22 @@ export const PACKAGE_ROOT: string = resolve(fileURLToPath(new URL('../..', impor
   '',
 );
 
-/** Every YAML file under the project's `schema/`, apart from hidden ones such as editors leave. */
-export function readSchemaFiles(root: string): SourceFile[] {
+/** Every YAML file under a folder, apart from hidden ones such as editors leave. Messages call the folder `shownAs`. */
+function readFolder(folder: string, shownAs: string): SourceFile[] {
+  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .map((place) => place.replaceAll(sep, '/'))
+    .filter((place) => /\.ya?ml$/i.test(place) && !/(^|\/)\./.test(place) && statSync(join(folder, place)).isFile())
+    .map((place) => ({ place, path: posix.join(shownAs, place) }))
+    .map(({ place, path }) => ({ place, path, text: decode(path, readFileSync(join(folder, place))) }));
+}
+
+/** The files of the project's `schema/`. Each file of the overlay stands in for the one in the same place. */
+export function readSchemaFiles(root: string, overlay?: string): SourceFile[] {
   const folder = join(root, 'schema');
   if (!existsSync(folder)) throw new Error(`${root} is not an Interlock project: it has no schema/ folder`);
-  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
-    .map((path) => ['schema', ...path.split(sep)].join('/'))
-    .filter((path) => /\.ya?ml$/i.test(path) && !path.includes('/.') && statSync(join(root, path)).isFile())
-    .map((path) => ({ path, text: decode(path, readFileSync(join(root, path))) }));
+  if (overlay && !existsSync(overlay)) throw new Error(`there is no folder ${overlay}`);
+  const files = [...readFolder(folder, 'schema'), ...(overlay ? readFolder(overlay, overlay) : [])];
+  return [...new Map(files.map((file) => [file.place, file])).values()];
 }
 
 function decode(file: string, bytes: Buffer): string {
@@ -34,8 +42,8 @@ function decode(file: string, bytes: Buffer): string {
   }
 }
 
-export function loadProject(root: string): Project {
-  return compileProject(readSchemaFiles(root));
+export function loadProject(root: string, overlay?: string): Project {
+  return compileProject(readSchemaFiles(root, overlay));
 }
 
 /** A module of the project, by the path of its source without the ending. Undefined if it has not been built. */

@@ -1,10 +1,8 @@
 import type { Expression } from './expression.js';
 import type { Instruction } from './instruction.js';
 import { type Bindings, type Controller, type Program, type Resource, programsOf } from './model.js';
-import type { Position } from './problem.js';
 
-/** One permission, and the declaration that needs it. */
-export interface Access {
+interface Permission {
   group: string;
   /** Plural, with any subresource. */
   resource: string;
@@ -12,7 +10,11 @@ export interface Access {
   /** Undefined when it is needed across the cluster. */
   namespace: string | undefined;
   why: string;
-  position: Position;
+}
+
+/** One permission, and the table, guard, sweep or gate that needs it. */
+export interface Access extends Permission {
+  neededBy: string;
 }
 
 /** A kind that the runtime caches, in one namespace or in all. */
@@ -48,9 +50,9 @@ export function watchesOf(controllers: readonly Controller[]): Map<string, Watch
   return watches;
 }
 
-type Grant = (resource: Resource, verbs: readonly string[], why: string, subresource?: string) => Access[];
+type Grant = (resource: Resource, verbs: readonly string[], why: string, subresource?: string) => Permission[];
 
-function granter(position: Position, namespace: string | undefined): Grant {
+function granter(namespace: string | undefined): Grant {
   return (resource, verbs, why, subresource) =>
     verbs.map((verb) => ({
       group: resource.group,
@@ -58,53 +60,67 @@ function granter(position: Position, namespace: string | undefined): Grant {
       verb,
       namespace: resource.namespaced ? (resource.namespace ?? namespace) : undefined,
       why,
-      position,
     }));
 }
 
 /** Everything that the runtime asks of the API server when it runs these controllers. */
 export function accessOf(controllers: readonly Controller[]): Access[] {
   const watches = watchesOf(controllers);
-  const watching = (resource: Resource, why: string, position: Position): Access[] =>
-    granter(position, watches.get(resource.kind)?.namespace)(resource, ['list', 'watch'], why);
-  const reads = controllers.flatMap(bindingsOf).flatMap((bindings) => [...bindings.reads]);
-  const programs = controllers.flatMap(programsOf);
-  return [
-    ...controllers
-      .flatMap(({ tables }) => tables)
-      .flatMap((table) => watching(table.resource, `subject of ${table.name}`, table.position)),
-    ...reads.flatMap(([name, read]) => [
-      ...(read.watch ? watching(read.resource, `read ${name}`, read.position) : []),
-      ...granter(read.position, fixedText(read.namespace))(
+  const watching = (resource: Resource, why: string): Permission[] =>
+    granter(watches.get(resource.kind)?.namespace)(resource, ['list', 'watch'], why);
+  const reading = ({ reads }: Bindings): Permission[] =>
+    [...reads].flatMap(([name, read]) => [
+      ...(read.watch ? watching(read.resource, `read ${name}`) : []),
+      ...granter(fixedText(read.namespace))(
         read.resource,
         read.live ? [read.name ? 'get' : 'list'] : [],
         `live read ${name}`,
       ),
-    ]),
-    ...programs
-      .flatMap(({ facts }) => facts)
-      .flatMap((fact) =>
-        fact.form === 'dryRun'
-          ? granter(fact.position, undefined)(fact.resource, ['create'], `dry run ${fact.name}`)
-          : [],
-      ),
-    ...programs.flatMap((program) => program.code.flatMap((instruction) => accessOfStep(instruction, program))),
+    ]);
+  const running = (program: Program): Permission[] => [
+    ...(program.kind === 'TransitionTable' ? watching(program.resource, 'the subject') : []),
+    ...(program.kind === 'Sweep' ? reading(program.list) : []),
+    ...reading(program),
+    ...program.facts.flatMap((fact) =>
+      fact.form === 'dryRun' ? granter(undefined)(fact.resource, ['create'], `dry run ${fact.name}`) : [],
+    ),
+    ...program.code.flatMap((step, at) =>
+      accessOfStep(step, program).map((it) => ({ ...it, why: `${placeOfStep(program, at)}: ${it.why}` })),
+    ),
   ];
+  return controllers.flatMap((controller) => [
+    ...programsOf(controller).flatMap((program) =>
+      running(program).map((permission) => ({ ...permission, neededBy: program.name })),
+    ),
+    ...[...controller.gates.values()].flatMap((gate) =>
+      reading(gate).map((permission) => ({ ...permission, neededBy: gate.name })),
+    ),
+  ]);
+}
+
+function placeOfStep({ rows, onFault }: Program, at: number): string {
+  if (onFault !== undefined && at >= onFault) return 'onFault';
+  return `row ${rows.findLast(({ action }) => action.type === 'do' && action.start <= at)?.name}`;
 }
 
 // Clusters that enforce owner-reference permissions ask for `update` on the owner's finalizers,
 // and for `delete` on an existing object whose owners change.
-function accessOfStep(step: Instruction, program: Program): Access[] {
+function accessOfStep(step: Instruction, program: Program): Permission[] {
   const read = 'target' in step ? program.reads.get(step.target.variable) : undefined;
   const namespace = 'namespace' in step ? step.namespace : fixedText(read?.namespace);
-  const grant = granter(step.position, namespace);
-  const owning = (owner: Resource): Access[] => grant(owner, ['update'], 'owner reference', 'finalizers');
+  const grant = granter(namespace);
+  const owning = (owner: Resource): Permission[] => grant(owner, ['update'], 'owner reference', 'finalizers');
   switch (step.op) {
     case 'edit': {
       const { resource } = step.target;
       const owners = step.edits.flatMap((edit) => (edit.type === 'addOwner' ? [edit.resource] : []));
       return [
-        ...grant(resource, ['patch'], `write ${step.target.variable}`, step.status ? 'status' : undefined),
+        ...grant(
+          resource,
+          ['patch'],
+          `write ${step.status ? 'the status of ' : ''}${step.target.variable}`,
+          step.status ? 'status' : undefined,
+        ),
         ...owners.flatMap((owner) => [...owning(owner), ...grant(resource, ['delete'], 'owner reference')]),
       ];
     }
@@ -126,7 +142,6 @@ function accessOfStep(step: Instruction, program: Program): Access[] {
           verb: 'create',
           namespace: where,
           why: 'event',
-          position: step.position,
         },
       ];
     }

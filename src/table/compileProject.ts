@@ -18,7 +18,7 @@ interface Declaration {
  * @throws SchemaError with the position and likely fix of each problem.
  */
 export function compileProject(files: readonly SourceFile[]): Project {
-  const sorted = files.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  const sorted = files.toSorted((a, b) => (a.place < b.place ? -1 : 1));
   const declarations = mapAll(sorted, (file) =>
     mapAll(parseSource(file), (source) => declarationOf(file, source)),
   ).flat();
@@ -43,7 +43,7 @@ export function compileProject(files: readonly SourceFile[]): Project {
 function declarationOf(file: SourceFile, source: Source): Declaration {
   const { kind } = source.parse(headerFormat);
   const name = source.at('metadata').at('name').value;
-  return { folder: file.path.split('/')[1] ?? '', kind, name: typeof name === 'string' ? name : '', source };
+  return { folder: file.place.split('/')[0] ?? '', kind, name: typeof name === 'string' ? name : '', source };
 }
 
 function checkPlace(declaration: Declaration, all: readonly Declaration[], heads: readonly Declaration[]): void {

@@ -20,6 +20,14 @@ export function analyseCoverage(rows: readonly Row[]): Coverage {
   return { gap: findUncovered(new Map(), rows), hidden };
 }
 
+/** The rows that can win when only some facts are known. */
+export function possibleRows(rows: readonly Row[], known: Region): Row[] {
+  return rows.filter((row, index) => {
+    const narrowed = row.when.filter(({ fact }) => !known.has(fact)).map(({ fact, values }) => [fact, values] as const);
+    return overlaps(known, row) && findUncovered(new Map([...known, ...narrowed]), rows.slice(0, index)) !== undefined;
+  });
+}
+
 export function describeRegion(region: Region): string {
   return `{ ${[...region].map(([fact, values]) => `${fact.name}: ${String(values[0])}`).join(', ')} }`;
 }

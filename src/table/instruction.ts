@@ -41,6 +41,9 @@ export type Operation =
   | { op: 'loop'; variable: string; items: Expression; limit: number }
   /** Binds the next item of the innermost loop, or leaves it. */
   | { op: 'next'; variable: string; exit: number }
+  /** Drops what these reads found, so that the `confirm` that follows makes them again. */
+  | { op: 'forget'; variables: readonly string[] }
+  | { op: 'confirm'; facts: readonly { name: string; value: Expression }[] }
   | { op: 'fail'; message: Expression }
   | { op: 'end' };
 

@@ -61,3 +61,12 @@ export function stringsAt(value: Json | undefined, path: readonly string[]): str
   if (first === undefined) return typeof value === 'string' ? [value] : [];
   return isJsonObject(value) ? stringsAt(own(value, first), rest) : [];
 }
+
+export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, index) => sameJson(item, b[index]));
+  return (
+    isJsonObject(a) && isJsonObject(b) && Object.keys({ ...a, ...b }).every((key) => sameJson(own(a, key), own(b, key)))
+  );
+}

@@ -4,6 +4,8 @@ import type { OpenApiSchema } from './format/schema.js';
 import type { Instruction } from './instruction.js';
 import type { Json, JsonObject } from './json.js';
 import type { Position } from './problem.js';
+import type { Source } from './source.js';
+import type { Verification } from './verification.js';
 import type { ObjectType, ValueType } from './valueType.js';
 
 export interface Project {
@@ -36,6 +38,7 @@ export interface Resource extends ApiResource {
   printerColumns: readonly JsonObject[];
   schema: OpenApiSchema;
   type: ObjectType;
+  source: Source;
 }
 
 export type SettingValue = string | number | boolean;
@@ -88,6 +91,7 @@ export interface Controller {
   tables: readonly Table[];
   guards: readonly Guard[];
   sweeps: readonly Sweep[];
+  verification: Verification | undefined;
 }
 
 export interface Read {
@@ -182,12 +186,16 @@ export interface Guard extends Decision {
 
 export interface Sweep extends Decision {
   kind: 'Sweep';
-  every: Duration;
+  /** Undefined for a sweep that runs only at start. */
+  every: Duration | undefined;
   list: Bindings & { effect: Effect; input: Expression };
   key: Expression;
 }
 
 export type Program = Table | Guard | Sweep;
+
+/** What the engine can run: a program, or the one row of a move that verification makes. */
+export type Runnable = Program | (Omit<Decision, 'resource'> & { kind: 'Move' });
 
 export interface Gate extends Bindings {
   name: string;

@@ -15,12 +15,14 @@ import { type Position, SchemaError, messageOf } from './problem.js';
 import { suggest } from './suggest.js';
 
 export interface SourceFile {
-  /** Relative to the project, as messages show it. */
+  /** As messages show it. */
   path: string;
+  /** Relative to `schema/`. */
+  place: string;
   text: string;
 }
 
-interface Origin extends SourceFile {
+interface Origin extends Omit<SourceFile, 'place'> {
   lines: LineCounter;
   document: Document;
 }
@@ -127,7 +129,7 @@ export class Source {
 
 function describeIssue(name: string, value: unknown, issue: z.core.$ZodIssue): string {
   if (value === undefined) return `"${name}" is missing. Add it.`;
-  if (issue.code === 'invalid_value') {
+  if (issue.code === 'invalid_value' && issue.message.startsWith('Invalid')) {
     const text = typeof value === 'string' ? value : JSON.stringify(value);
     return `"${name}" cannot be "${text}". ${suggest(text, issue.values.map(String))}`;
   }

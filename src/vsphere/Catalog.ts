@@ -98,11 +98,12 @@ export class Catalog {
     const { userName } = await this.#session.login();
     const id = await this.#change(cns('CnsCreateVolume', createSpec(spec, userName)), signal).then(
       (result) => result.textAt('volumeId/id'),
-      (error: unknown) => {
+      async (error: unknown) => {
         const listedAs =
           isFault(error, 'CnsAlreadyRegisteredFault', 'CnsVolumeAlreadyExistsFault') &&
           error.detail?.textAt('volumeId/id');
-        if (!listedAs) throw error;
+        // An ID can be taken without being listed.
+        if (!listedAs || (await this.query([listedAs], signal)).length === 0) throw error;
         return listedAs;
       },
     );

@@ -17,8 +17,8 @@ export class Inventory {
     this.#session = session;
   }
 
-  /** The first configured datacenter that has a disk at this path. Datastore names are unique only within one. */
-  async findDisk(diskPath: string, signal: AbortSignal): Promise<FoundDisk | undefined> {
+  /** The first configured datacenter that has this disk at this path. Datastore names are unique only within one. */
+  async findDisk(diskPath: string, signal: AbortSignal, wantedUuid?: string): Promise<FoundDisk | undefined> {
     parseDiskPath(diskPath);
     let searched = false;
     for (const datacenter of this.#datacenters()) {
@@ -32,7 +32,8 @@ export class Inventory {
           [field('name', diskPath.trim()), reference('datacenter', found)],
           signal,
         );
-        return { datacenter, uuid: canonicalUuid(reply.textAt('returnval')) };
+        const uuid = canonicalUuid(reply.textAt('returnval'));
+        if (!wantedUuid || uuid === canonicalUuid(wantedUuid)) return { datacenter, uuid };
       } catch (error) {
         if (!isFault(error, 'FileNotFound', 'InvalidDatastore', 'InvalidDatastorePath', 'NotFound')) throw error;
       }

@@ -13,6 +13,11 @@ function atLeast(apiVersion: string, major: number, minor: number): boolean {
   return ownMajor > major || (ownMajor === major && ownMinor >= minor);
 }
 
+/** Whether a plain disk can be registered under the volume ID that it had. */
+export function keepsVolumeID(apiVersion: string): boolean {
+  return atLeast(apiVersion, 9, 2);
+}
+
 /**
  * The call that takes a volume out of the catalog and leaves this type of disk.
  * No setting makes it choose a plain disk on a server that would give the volume a new ID on its return.
@@ -22,7 +27,7 @@ export function chooseMethod(
   wanted: UnregisterMethod | 'auto',
   diskType: DiskType,
 ): UnregisterMethod {
-  if (diskType === 'LEGACY_DISK' && !atLeast(apiVersion, 9, 2)) {
+  if (diskType === 'LEGACY_DISK' && !keepsVolumeID(apiVersion)) {
     throw new UnusableError(
       `vCenter API ${apiVersion} cannot register a plain disk under its old volume ID, which takes 9.2. ` +
         'To hand the disk over as a first-class disk, which the CSI driver may list again, set targetVolumeType=FCD',

@@ -48,6 +48,7 @@ test('the commands that dev prints work, and SIGINT stops everything', async () 
   }).ended;
   expect(stderr).toMatch(/^Error from server \(Forbidden\).*VM-managed/m);
   expect(stdout).toContain('"inCatalog":false');
+  expect(stdout).toMatch(/enabled +true.*listed +false.*Row\n +with-vm/s);
   await eventually(async () => {
     const volumes = await (await fetch(`${dev.info.simulator}/volumes`)).json();
     expect(volumes).toEqual([

@@ -77,7 +77,35 @@ describe('codegen', () => {
   });
 });
 
-test.each(['codegen', 'synth', 'run', 'dev'])(
+test('check prints its problems as text or JSON, and exits 1 if there are any', async () => {
+  expect(await inFleet('check')).toMatchObject({ status: 0, stdout: expect.stringContaining('No problems') });
+  write(FLEET_PATH, editedFleet('{ crowded: true }', '{ crowed: true }'));
+  expect(await inFleet('check')).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/^schema.fleet.fleet.yaml:\d+:\d+: Unknown fact/),
+  });
+  const { problems } = JSON.parse((await inFleet('check', '--format', 'json')).stdout);
+  expect(problems).toEqual([
+    {
+      file: FLEET_PATH,
+      line: expect.any(Number),
+      column: 28,
+      message: expect.stringContaining('Did you mean "crowded"'),
+    },
+  ]);
+});
+
+test("a table's page has its rows, its states, and each permission with the row that needs it", async () => {
+  await inFleet('codegen');
+  const page = read('generated/tables/fleet.md');
+  expect(page).toContain(
+    '| **build** | short<br>admitted is Accepted | for each name of missing:<br>&emsp;apply a ConfigMap |',
+  );
+  expect(page).toContain('start --> s1: launch');
+  expect(page).toContain('| `configmaps` | cluster | delete | row scrap: delete ship |');
+});
+
+test.each(['codegen', 'synth', 'verify', 'run', 'dev'])(
   'a faulty table stops %s with its file, line, column and fix',
   async (command) => {
     write(FLEET_PATH, editedFleet('for: Fleet', 'for: Flet'));

@@ -193,6 +193,12 @@ describe('admission', () => {
     ['JSON that is no review', 'null', 400],
     ['a review with no request', review(undefined), 400],
     ['a request with no uid', review({ resource: { resource: 'fleets' }, operation: 'CREATE' }), 400],
+    [
+      'an object that is none',
+      review({ uid: 'u', resource: { resource: 'fleets' }, operation: 'CREATE', object: 5 }),
+      400,
+    ],
+    ['an unknown operation', review({ uid: 'u', resource: { resource: 'fleets' }, operation: 'BOGUS' }), 400],
     ['eight megabytes', review({ uid: 'x'.repeat(8 << 20) }), 413],
   ])('%s gets a 4xx, and the server lives', async (_, body, status) => {
     expect((await post(body))[0]).toBe(status);

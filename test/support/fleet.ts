@@ -14,5 +14,5 @@ export function editedFleet(from: string, to: string) {
 }
 
 export function compileFleet(text = FLEET_TEXT) {
-  return compileProject([{ path: FLEET_PATH, text }]);
+  return compileProject([{ path: FLEET_PATH, place: 'fleet/fleet.yaml', text }]);
 }

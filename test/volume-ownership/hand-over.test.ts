@@ -251,6 +251,37 @@ describe('the path', () => {
     expect((await volume.settlesWithCsi()).spec.diskPath).toBe(MOVED(volume));
   });
 
+  test("one that now holds another volume's disk registers nothing", async () => {
+    const [volume, other] = [await rig.withVm(), await rig.withVm()];
+    const { diskPath } = await volume.disk();
+    await volume.changeDisk({ diskPath: MOVED(volume) });
+    await other.changeDisk({ diskPath });
+    await volume.detach();
+    expect((await volume.fails('VMManaged', /no disk at/)).metadata.finalizers).toEqual([FINALIZER]);
+    expect(volume.calls('CnsCreateVolume')).toEqual([]);
+  });
+
+  test('a wrong one that led to another listed volume is forgotten once it is corrected', async () => {
+    const [volume, other] = [await rig.withVm(), await rig.withCsi()];
+    const wrong = { diskPath: (await other.disk()).diskPath, vms: null };
+    await volume.patch({ metadata: { annotations: { 'interlock.dev/located-uuid': null } }, spec: wrong });
+    await volume.fails('VMManaged', new RegExp(`registered the disk as ${other.id}`));
+    await volume.patch({ spec: { diskPath: (await volume.disk()).diskPath, vms: [{ vmName: 'vm-2' }] } });
+    await volume.settlesWithVm();
+  });
+
+  test('a destroyed disk lets its claim go by the way that the error names', async () => {
+    const volume = await rig.withVm();
+    await rig.simulator('DELETE', `/volumes/${volume.id}`);
+    volume.exempt = true;
+    await volume.detach();
+    await volume.fails('VMManaged', /delete this object and then remove its finalizer/);
+    await volume.deleteInfo();
+    await volume.patch({ metadata: { finalizers: null } });
+    await eventually(volume.deleteClaim);
+    await eventually(async () => expect(await volume.claim()).toBeUndefined());
+  });
+
   test('a move just before the unregister is taken from the pending record', async () => {
     const volume = await rig.withCsi();
     const unregister = rig.cns.hold('before', volume.call('CnsUnregisterVolumeEx'));
@@ -308,6 +339,14 @@ describe('other generations of vCenter', () => {
     expect([volume.calls(method).length, (await volume.disk()).firstClass]).toEqual([1, firstClass]);
     if (firstClass) await rig.restart();
     await volume.detach();
+    await volume.settlesWithCsi();
+  });
+
+  test('a first-class disk with no record of how it left comes back by its ID on an older server', async () => {
+    await rig.simulator('PATCH', '/server', { profile: '9.1' });
+    await rig.restart('targetVolumeType=FCD');
+    const volume = await rig.withVm();
+    await volume.patch({ metadata: { annotations: null }, spec: { vms: null } });
     await volume.settlesWithCsi();
   });
 

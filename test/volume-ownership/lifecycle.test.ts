@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { randomUUID } from 'node:crypto';
 import { CRDS, EVENTS, NAMESPACES, eventually } from '../support/cluster.js';
+import { interlock } from '../support/interlock.js';
 import { useRig } from './Rig.js';
 import { CLAIM_FINALIZER, DRIVER, FINALIZER, NAMESPACE, SIZE, Volume, isGreen, readyOf } from './Volume.js';
 
@@ -238,6 +239,33 @@ describe('beside a driver that knows nothing of this', () => {
     await volume.settlesWithVm();
   });
 
+  test('a volume that is listed again under a VM is taken out again, though the gate is off and its object deleted', async () => {
+    const volume = await rig.withVm();
+    await rig.restart(GATE_OFF);
+    await volume.deleteInfo();
+    await volume.changeDisk({ inCatalog: true });
+    await hasEvent(volume, 'ListedAgain');
+    expect((await volume.settlesWithVm()).metadata.deletionTimestamp).toBeDefined();
+  });
+
+  test('a node attachment that comes while CNS is being asked stops the hand-over, and a later one is refused', async () => {
+    const volume = await rig.withCsi();
+    const locate = rig.cns.hold('before', volume.call('CnsQueryVolumeInfo'));
+    await volume.attach('vm-1');
+    await locate.hit;
+    await attachToNode(volume);
+    await rig.quiesce();
+    locate.release();
+    await volume.waits('AttachedToNode');
+    const unregister = rig.cns.hold('before', volume.call('CnsUnregisterVolumeEx'));
+    await rig.client.delete(kind('VolumeAttachment'), { name: volume.pvName });
+    await unregister.hit;
+    await expect(attachToNode(volume)).rejects.toThrow('about to be');
+    await expect(resize(volume)).rejects.toThrow('about to be');
+    unregister.release();
+    await volume.settlesWithVm();
+  });
+
   test('a volume that leaves CNS after its finalizer went is reported and registered again', async () => {
     const volume = await rig.withVm();
     await volume.detach();
@@ -352,6 +380,61 @@ describe('a pending unregister that another controller left', () => {
     expect((await volume.disk()).pending).toBe(true);
     await rig.restart();
     await volume.settlesWithCsi();
+  });
+});
+
+describe('explain', () => {
+  const explain = (volume: Volume, ...flags: string[]) =>
+    interlock('explain', `cvi/${volume.name.name}`, `--kubeconfig=${rig.cluster.dev.info.kubeconfig}`, ...flags);
+  const asController = () => [
+    '--feature-gates=VMOwnedVolumes=true',
+    `--set=volume-ownership.vsphereConfig=${rig.cluster.flag('--set=volume-ownership.vsphereConfig=')}`,
+  ];
+
+  test('shows the facts, the row, its steps and the last error, and changes nothing', async () => {
+    const volume = await rig.withCsi();
+    await volume.changeDisk({ blocker: 'snapshots' });
+    await volume.attach('vm-1');
+    await volume.fails('CSIManaged', /snapshots/);
+    await rig.kill();
+    await volume.changeDisk({ blocker: null });
+    const before = [await volume.info(), await volume.disk()];
+    const { status, stdout } = await explain(volume, ...asController());
+    expect(stdout).toMatch(
+      /wanted +true.*listed +true.*Row\n +hand-over \(schema.*call cns.unregister.*Last error: volume .*snapshots/s,
+    );
+    expect([status, await volume.info(), await volume.disk()]).toEqual([0, ...before]);
+  });
+
+  test('shows a probe and a gate that it cannot ask as unknown, with the rows that are still possible', async () => {
+    const volume = await rig.withVm();
+    await rig.kill();
+    await volume.attach('vm-1', 'vm-2');
+    const [{ facts, rows }] = JSON.parse(
+      (await explain(volume, '--format=json', '--set=volume-ownership.vsphereConfig=/no/such/file')).stdout,
+    );
+    expect(facts).toContainEqual({
+      name: 'listed',
+      unknown: expect.stringContaining('cannot read the vSphere config'),
+    });
+    expect(facts).toContainEqual({ name: 'enabled', unknown: expect.stringContaining('--feature-gates') });
+    expect(rows.map(({ name }) => name)).toEqual(['withdraw-green', 'take-recorded-path', 'keep-green']);
+  });
+
+  test('says what a row waits for, and which object is missing', async () => {
+    const volume = await rig.withCsi();
+    await attachToNode(volume);
+    await rig.quiesce();
+    await volume.attach('vm-1');
+    expect((await explain(volume, ...asController())).stdout).toContain('Waits for the VolumeAttachment to go.');
+    const missing = await interlock(
+      'explain',
+      'PersistentVolumeClaim/nope',
+      '-n',
+      'other',
+      `--kubeconfig=${rig.cluster.dev.info.kubeconfig}`,
+    );
+    expect(missing).toMatchObject({ status: 1, stderr: 'interlock: there is no PersistentVolumeClaim other/nope\n' });
   });
 });
 

@@ -5,7 +5,7 @@ import type { Backing } from '../../vsphere/createSpec.js';
 import { folderUrl } from '../../vsphere/diskNames.js';
 import { TransportError, UnusableError, VCenterFault } from '../../vsphere/errors.js';
 import type { VCenter, VSphere } from '../../vsphere/VSphere.js';
-import { type DiskType, type UnregisterMethod, chooseMethod } from '../../vsphere/ways.js';
+import { type DiskType, type UnregisterMethod, chooseMethod, keepsVolumeID } from '../../vsphere/ways.js';
 
 /** Turns the errors after which nothing has changed into declared faults. Any other leaves the outcome open. */
 async function declaring<T>(work: () => Promise<T>): Promise<T> {
@@ -64,15 +64,17 @@ export class Cns implements cns.CnsEffects {
     return declaring(async () => (await this.#findListed(volumeID, vCenter, signal)) !== undefined);
   }
 
-  diskExists({ diskPath, vCenter }: cns.CnsDiskExistsInput, { signal }: EffectContext): Promise<boolean> {
-    return declaring(async () => (await this.#findFile(diskPath, vCenter, signal)) !== undefined);
+  diskExists(input: cns.CnsDiskExistsInput, { signal }: EffectContext): Promise<boolean> {
+    return declaring(async () => (await this.#findFile(input, signal)) !== undefined);
   }
 
   survey({ volumeIDs }: cns.CnsSurveyInput, { signal }: EffectContext): Promise<cns.CnsSurveyOutput> {
     return declaring(async () => {
-      const found = await Promise.all(this.#vSphere.vCenters().map(({ catalog }) => catalog.query(volumeIDs, signal)));
-      const listed = new Set(found.flat().map(({ volumeID }) => volumeID));
-      return volumeIDs.map((volumeID) => ({ volumeID, listed: listed.has(volumeID) }));
+      const { found, whole } = await this.#askEach(({ catalog }) => catalog.query(volumeIDs, signal));
+      const listed = new Set(found.map(({ volumeID }) => volumeID));
+      return volumeIDs
+        .map((volumeID) => ({ volumeID, listed: listed.has(volumeID) }))
+        .filter((item) => whole || item.listed);
     });
   }
 
@@ -80,17 +82,18 @@ export class Cns implements cns.CnsEffects {
     { volumeID, vCenter }: cns.CnsListPendingInput,
     { signal }: EffectContext,
   ): Promise<cns.CnsListPendingOutput> {
+    const recordsOf = async ({ host, catalog }: VCenter): Promise<cns.CnsListPendingOutput> =>
+      (await catalog.pending(signal)).map((record) => ({ ...record, vCenter: host }));
     return declaring(async () => {
-      const lists = this.#vSphere
-        .vCenters(vCenter)
-        .map(async ({ host, catalog }) =>
-          (await catalog.pending(signal)).map((record) => ({ ...record, vCenter: host })),
-        );
-      const records = (await Promise.all(lists)).flat();
-      if (volumeID !== undefined) return records.filter((record) => record.volumeID === volumeID);
+      if (volumeID !== undefined) {
+        return (await Promise.all(this.#vSphere.vCenters(vCenter).map(recordsOf)))
+          .flat()
+          .filter((record) => record.volumeID === volumeID);
+      }
+      const { found } = await this.#askEach(recordsOf);
       // Once an orphan's record is acknowledged, this line is the last note of where its disk is.
-      for (const record of records) this.#log.info(record, 'CNS has a pending unregister');
-      return records;
+      for (const record of found) this.#log.info({ ...record }, 'CNS has a pending unregister');
+      return found;
     });
   }
 
@@ -128,19 +131,39 @@ export class Cns implements cns.CnsEffects {
     });
   }
 
-  async #backingOf(
-    { volumeID, vCenter: host, diskPath, diskType }: cns.CnsRegisterInput,
-    signal: AbortSignal,
-  ): Promise<{ vCenter: VCenter; backing: Backing }> {
-    const [sole, other] = this.#vSphere.vCenters(host);
-    if (diskType === 'FCD' && sole && !other) return { vCenter: sole, backing: { form: 'fcd', volumeID } };
+  async #backingOf(input: cns.CnsRegisterInput, signal: AbortSignal): Promise<{ vCenter: VCenter; backing: Backing }> {
+    const { volumeID, diskPath, diskType } = input;
+    const byID: Backing = { form: 'fcd', volumeID };
+    const [sole, other] = this.#vSphere.vCenters(input.vCenter);
+    if (diskType === 'FCD' && sole && !other) return { vCenter: sole, backing: byID };
     if (!diskPath) throw new UnusableError('the path of the disk is unknown; set spec.diskPath');
-    const found = await this.#findFile(diskPath, host, signal);
-    if (!found)
-      throw new UnusableError(`FileNotFound: there is no disk at ${diskPath}; if it has moved, correct spec.diskPath`);
+    const found = await this.#findFile({ ...input, diskPath }, signal);
+    if (!found) {
+      throw new UnusableError(
+        `FileNotFound: this volume has no disk at ${diskPath}. If it has moved, correct spec.diskPath. ` +
+          'If it is gone for good, delete this object and then remove its finalizer',
+      );
+    }
     const { vCenter, datacenter } = found;
-    const url = folderUrl(vCenter.session.config, datacenter, diskPath);
-    return { vCenter, backing: diskType === 'FCD' ? { form: 'fcd', volumeID } : { form: 'vmdk', volumeID, url } };
+    // By its URL, an older server would give the disk a new ID. By its ID, the worst is a refusal.
+    if (diskType === 'FCD' || !keepsVolumeID((await vCenter.session.login()).apiVersion))
+      return { vCenter, backing: byID };
+    return {
+      vCenter,
+      backing: { form: 'vmdk', volumeID, url: folderUrl(vCenter.session.config, datacenter, diskPath) },
+    };
+  }
+
+  /** For the sweeps, which one vCenter that is down must not stop. Fails only if none answers. */
+  async #askEach<T>(ask: (vCenter: VCenter) => Promise<T[]>): Promise<{ found: T[]; whole: boolean }> {
+    const answers = await Promise.allSettled(this.#vSphere.vCenters().map(ask));
+    const failures = answers.flatMap((answer) => (answer.status === 'rejected' ? [answer.reason as Error] : []));
+    if (failures[0] && failures.length === answers.length) throw failures[0];
+    for (const { message } of failures) this.#log.warn({ error: message }, 'sweeping without one vCenter');
+    return {
+      found: answers.flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : [])),
+      whole: failures.length === 0,
+    };
   }
 
   async #findListed(
@@ -154,13 +177,13 @@ export class Cns implements cns.CnsEffects {
     });
   }
 
+  /** A storage vMotion reuses file names, so the path alone may lead to another volume's disk. */
   async #findFile(
-    diskPath: string,
-    host: string | undefined,
+    { diskPath, diskUUID, vCenter: host }: cns.CnsDiskExistsInput,
     signal: AbortSignal,
   ): Promise<{ vCenter: VCenter; datacenter: string } | undefined> {
     return firstFound(this.#vSphere.vCenters(host), async (vCenter) => {
-      const disk = await vCenter.inventory.findDisk(diskPath, signal);
+      const disk = await vCenter.inventory.findDisk(diskPath, signal, diskUUID);
       return disk && { vCenter, datacenter: disk.datacenter };
     });
   }

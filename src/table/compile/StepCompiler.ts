@@ -1,7 +1,7 @@
 import { type Scope, compileTyped, readsOf, withVariable } from '../expression.js';
 import { stepFormats } from '../format/steps.js';
 import { type Handlers, type Instruction, type Operation, type Target, WRITE_FAULTS } from '../instruction.js';
-import type { Bindings } from '../model.js';
+import type { Bindings, Fact } from '../model.js';
 import { Problems } from '../problem.js';
 import type { Source } from '../source.js';
 import { suggest } from '../suggest.js';
@@ -25,16 +25,18 @@ export class StepCompiler {
   readonly #scope: Scope;
   readonly #context: Context;
   readonly #derived: Bindings['derived'];
+  readonly #facts: ReadonlyMap<string, Fact>;
   readonly #sequences: ReadonlyMap<string, Source>;
   readonly #running: string[] = [];
   /** An edit is not merged into the one before it when something jumps in between. */
   #lastLabel: number = 0;
 
-  constructor(bindings: Bindings, scope: Scope, sequences: Source, context: Context) {
+  constructor(bindings: Bindings & { facts?: readonly Fact[] }, scope: Scope, sequences: Source, context: Context) {
     this.types = new Map(bindings.types).set('fault', FAULT).set('now', TIMESTAMP);
     this.#scope = withVariable(scope, 'now', TIMESTAMP);
     this.#context = context;
     this.#derived = bindings.derived;
+    this.#facts = new Map(bindings.facts?.map((fact) => [fact.name, fact]));
     this.#sequences = new Map(sequences.entries());
   }
 
@@ -102,6 +104,9 @@ export class StepCompiler {
         this.#emit(step, { op: 'fail', message }, message.reads);
         return scope;
       }
+      case 'confirm':
+        this.#confirm(step);
+        return scope;
       case 'run':
         this.#run(step, scope);
         return scope;
@@ -196,6 +201,19 @@ export class StepCompiler {
       on.set(fault, { recovers, at: recovers ? at : this.#block(handler, withVariable(scope, 'fault', FAULT)) });
     }
     skip.to = this.#label();
+  }
+
+  #confirm(step: Source): void {
+    const facts = step
+      .at('confirm')
+      .items()
+      .map((name) => {
+        const fact = name.lookUp('fact', this.#facts);
+        return fact.form === 'expression' ? fact : name.fail('Only a fact that is an expression can be confirmed.');
+      });
+    const reads = readsOf(facts);
+    this.#emit(step, { op: 'forget', variables: reads.filter((name) => name !== 'self') });
+    this.#emit(step, { op: 'confirm', facts: facts.map(({ name, value }) => ({ name, value })) }, reads);
   }
 
   /** A sequence is written out at each use, so its parameters take their types from that use. */

@@ -12,6 +12,7 @@ import { type Context, checkFreeName } from './context.js';
 import { compileEffects } from './effects.js';
 import { compileGate, compileGuard, compileSweep, compileTable } from './programs.js';
 import { compileSchema, typeOfSchema } from './schema.js';
+import { compileVerification } from './verification.js';
 
 /** Compiles one folder of `schema/`: its Controller document and the others, which `documents` gives by kind. */
 export function compileController(
@@ -46,6 +47,8 @@ export function compileController(
   const tables = compileAll('TransitionTable', compileTable);
   const guards = compileAll('Guard', compileGuard);
   const sweeps = compileAll('Sweep', compileSweep);
+  const [verification] = compileAll('Verification', compileVerification);
+  documents('Verification')[1]?.fail('A controller has one Verification. Add a scenario to the first.');
   problems.throwIfAny();
   return {
     name: metadata.name,
@@ -59,6 +62,7 @@ export function compileController(
     tables,
     guards,
     sweeps,
+    verification,
   };
 }
 

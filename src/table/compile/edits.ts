@@ -53,7 +53,11 @@ export function compileEdits(
     case 'status': {
       refuseSharedFields('status', source);
       const fields = compileTemplate(source, scope, status(), true);
-      const patch: Expression = { ...fields, evaluate: (activation) => ({ status: fields.evaluate(activation) }) };
+      const patch: Expression = {
+        ...fields,
+        text: `{"status":${fields.text}}`,
+        evaluate: (activation) => ({ status: fields.evaluate(activation) }),
+      };
       return one({ type: 'merge', patch }, true, patch);
     }
     case 'replace':

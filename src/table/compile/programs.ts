@@ -60,7 +60,7 @@ export function compileSweep(source: Source, context: Context): Sweep {
   return {
     ...{ kind: 'Sweep', name: metadata.name, description, resource },
     ...compileActing(source, bindings, scope, context),
-    every: compileDuration(source.at('every'), context.settings),
+    every: source.at('every').present ? compileDuration(source.at('every'), context.settings) : undefined,
     list: { ...listing.bindings, effect, input },
     key: compileTemplate(source.at('key'), compileReads([], { item }, context).scope, STRING),
   };
@@ -112,7 +112,7 @@ function compileActing(
   context: Context,
 ): Omit<Decision, 'name' | 'description' | 'resource'> {
   const facts = compileFacts(source, scope, context);
-  const steps = new StepCompiler(bindings, scope, source.at('sequences'), context);
+  const steps = new StepCompiler({ ...bindings, facts }, scope, source.at('sequences'), context);
   const rows = compileRows(source.at('rows'), facts, (row): RowBody => {
     const { name, description, impossible, waitsFor, recheck } = row.parse(actingRowFormat);
     const action = soleAction(row, impossible, {

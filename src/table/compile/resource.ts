@@ -43,6 +43,7 @@ export function compileResource(source: Source, declaredBy: string | undefined):
     ...{ description, group, version, plural, namespace, shortNames, external, optional, statusSubresource },
     kind: metadata.name,
     declaredBy,
+    source,
     apiVersion: group === '' ? version : `${group}/${version}`,
     namespaced: scope === 'Namespaced',
     printerColumns,

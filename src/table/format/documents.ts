@@ -22,6 +22,7 @@ export const DOCUMENT_KINDS = [
   'TransitionTable',
   'Guard',
   'Sweep',
+  'Verification',
 ] as const;
 export type DocumentKind = (typeof DOCUMENT_KINDS)[number];
 
@@ -114,8 +115,47 @@ export const guardFormat = mapping({
 
 export const sweepFormat = mapping({
   ...acting,
-  every: duration,
+  every: duration.optional(),
   list: mapping({ reads: named(nested), call: z.string(), with: fields.optional() }),
   key: template,
   subject: mapping({ kind: z.string(), name: template, namespace: template.optional() }),
+});
+
+const bound = z.int().min(0);
+const gates = z.record(typeName, z.boolean()).default({});
+const properties = z.record(slug, cel).default({});
+
+export const verificationFormat = mapping({
+  ...header,
+  outside: fields.optional(),
+  reads: named(nested),
+  invariants: properties,
+  settled: properties,
+  moves: z
+    .record(
+      slug,
+      mapping({
+        says: z.string(),
+        when: cel.optional(),
+        do: steps.optional(),
+        change: fields.optional(),
+        gates,
+        automatic: z.boolean().default(false),
+      }),
+    )
+    .default({}),
+  scenarios: z
+    .array(
+      mapping({
+        name: slug,
+        description,
+        objects: z.array(fields),
+        outside: fields.optional(),
+        gates,
+        moves: z.array(slug).default([]),
+        bounds: mapping({ faults: bound, edits: bound, deadlines: bound.default(2) }),
+        waives: z.record(slug, z.string()).default({}),
+      }),
+    )
+    .min(1),
 });

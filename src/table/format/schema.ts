@@ -13,6 +13,8 @@ export type OpenApiSchema = {
   enum?: Json[];
   default?: Json;
   nullable?: boolean;
+  format?: string;
+  'x-kubernetes-validations'?: { rule: string; message?: string }[];
   'x-kubernetes-int-or-string'?: boolean;
   'x-kubernetes-preserve-unknown-fields'?: boolean;
   'x-kubernetes-list-type'?: 'atomic' | 'set' | 'map';

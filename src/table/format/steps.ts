@@ -29,6 +29,7 @@ export const stepFormats = {
   event: mapping({ event: fields, object }),
   run: mapping({ run: slug, with: named(template) }),
   forEach: mapping({ forEach: cel, as: identifier, limit: z.int().min(1), do: steps }),
+  confirm: mapping({ confirm: z.array(identifier).min(1) }),
   fail: mapping({ fail: z.string() }),
 };
 

@@ -66,6 +66,8 @@ function tour(namespace: string | undefined, simulator: string): string[] {
     `kubectl -n ${namespace} wait "$CVI" --for jsonpath={.status.ownership}=VMManaged`,
     `curl ${simulator}/volumes`,
     'kubectl delete pvc data',
+    '# Ask what the table makes of it.',
+    'node bin/interlock.js explain "$CVI"',
     '# Detach it.',
     setVms('[]'),
     `kubectl -n ${namespace} get cvi`,

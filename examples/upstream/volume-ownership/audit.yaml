@@ -1,0 +1,1 @@
+# Upstream has no audit.

@@ -1,0 +1,1 @@
+# Upstream puts no finalizer on the claim.

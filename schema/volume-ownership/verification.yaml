@@ -1,0 +1,334 @@
+apiVersion: interlock.dev/v1alpha1
+kind: Verification
+metadata: { name: volume-ownership }
+
+outside:
+  type: object
+  required: [disks]
+  properties:
+    disks:
+      type: object
+      additionalProperties:
+        type: object
+        required: [id, path, listed]
+        properties:
+          id: { description: The ID under which CNS has or last had it., type: string }
+          path: { type: string }
+          listed: { type: boolean }
+          policy: { description: An unregister forgets it., type: string }
+          pendingPath: { description: The path in its pending record., type: string }
+          blocked: { description: CNS refuses to unregister it., type: boolean }
+
+reads:
+  info: { kind: CsiVolumeInfo, name: cns-volume-v }
+  pv: { kind: PersistentVolume, name: pv }
+  claim: { kind: PersistentVolumeClaim, namespace: app, name: data }
+  attachment: { kind: VolumeAttachment, name: to-node }
+  disk: outside.disks[?"a"]
+  out: disk.listed.orValue(true) == false
+  vms: info.?spec.vms.orValue([])
+  held: cviFinalizer in info.?metadata.finalizers.orValue([])
+  path: info.?spec.diskPath.orValue("")
+  owner: info.?status.ownership.orValue("CSIManaged")
+  phase: info.?status.phase.orValue("Pending")
+  reported: info == null || info.?status.observedGeneration.orValue(0) >= info.metadata.generation
+  green: owner == "VMManaged" && phase == "Succeeded" && reported
+  ready: info.?status.conditions.orValue([]).filter(c, c.type == "Ready")[?0]
+  claimDeleted: claim.?metadata.deletionTimestamp.hasValue()
+  resizing: claim != null && pv != null && claim.spec.resources.requests.storage != pv.spec.capacity.storage
+  # What entitles a hand-over to wait, and what no controller could mend.
+  heldBack: >-
+    !out && size(vms) > 0 && owner == "CSIManaged" && (!gates.VMOwnedVolumes || claim == null || claimDeleted || attachment != null || resizing
+      || has(info.metadata.deletionTimestamp))
+  hopeless: >-
+    info != null && (!disk.hasValue() && (held || size(vms) > 0) || disk.id.orValue("v") != "v" || info.spec.volumeID != "v"
+      || !out && size(vms) > 0 && !heldBack && disk.blocked.orValue(false)
+      || owner == "VMManaged" && size(vms) > 0 && (!held || !out && (attachment != null || resizing)))
+
+invariants:
+  green-means-out-of-cns: '!green || out'
+  green-has-finalizer-and-path: '!green || held && path != ""'
+  out-has-finalizer: '!out || held'
+  out-has-claim-finalizer: '!out || claimFinalizer in claim.?metadata.finalizers.orValue([])'
+  path-is-never-lost: '!out || path != "" || disk.pendingPath.hasValue()'
+  disk-goes-only-with-its-claim: disk.hasValue() || claim == null
+  ready-follows-phase: '!info.?status.phase.hasValue() || (phase == "Succeeded") == (ready.status.orValue("") == "True")'
+
+settled:
+  info-exists: info != null || pv.?status.phase.orValue("") != "Bound" || !gates.VMOwnedVolumes
+  unwanted-disk-is-in-cns: size(vms) > 0 || !out || hopeless
+  wanted-disk-is-out: size(vms) == 0 || out || heldBack || hopeless
+  ownership-matches-cns: (owner == "VMManaged") == out || hopeless
+  phase-tells-the-truth: 'info == null || phase == (hopeless ? "Failed" : heldBack ? "Pending" : "Succeeded")'
+  generation-is-observed: reported
+  no-pending-record: '!disk.pendingPath.hasValue() || hopeless || info == null && pv != null'
+  finalizer-only-while-vm-managed: '!held || out || owner == "VMManaged" || hopeless'
+  claim-held-while-out: >-
+    !out || !held || claim == null || claimDeleted || info.spec.pvcName != claim.metadata.name
+    || claimFinalizer in claim.metadata.?finalizers.orValue([])
+  deleted-claim-goes: '!claimDeleted || size(vms) > 0 || hopeless'
+  path-is-true: '!out || info == null || path == disk.path.orValue("") || hopeless'
+  policy-survives: out || disk.policy.orValue("") == "gold" || !disk.hasValue() || hopeless
+  follows-the-pv: >-
+    info == null || pv.?status.phase.orValue("") != "Bound" || hopeless || has(info.metadata.deletionTimestamp)
+    || info.spec.pvcName == pv.spec.claimRef.name && info.metadata.?ownerReferences.orValue([]).exists(o, o.uid == pv.metadata.uid)
+
+moves:
+  attach-1:
+    says: vm-operator adds vm-1 to spec.vms
+    when: info != null && !vms.exists(vm, vm.vmName == "vm-1")
+    do: [{ object: info, patch: { spec: { vms: '${[{"vmName": "vm-1"}] + vms}' } } }]
+  attach-2:
+    says: vm-operator adds vm-2 to spec.vms
+    when: info != null && !vms.exists(vm, vm.vmName == "vm-2")
+    do: [{ object: info, patch: { spec: { vms: '${vms + [{"vmName": "vm-2"}]}' } } }]
+  detach-1:
+    says: vm-operator removes vm-1 from spec.vms
+    when: vms.exists(vm, vm.vmName == "vm-1")
+    do: [{ object: info, patch: { spec: { vms: '${vms.filter(vm, vm.vmName != "vm-1")}' } } }]
+  detach-2:
+    says: vm-operator removes vm-2 from spec.vms
+    when: vms.exists(vm, vm.vmName == "vm-2")
+    do: [{ object: info, patch: { spec: { vms: '${vms.filter(vm, vm.vmName != "vm-2")}' } } }]
+  delete-info: { says: Someone deletes the CsiVolumeInfo, when: info != null, do: [delete: info] }
+  delete-claim: { says: A user deletes the claim, when: claim != null, do: [delete: claim] }
+  gate-off: { says: The gate is turned off, gates: { VMOwnedVolumes: false } }
+  gate-on: { says: The gate is turned on, gates: { VMOwnedVolumes: true } }
+  snapshot:
+    says: A user snapshots the claim
+    do:
+      - create: { kind: VolumeSnapshot, metadata: { namespace: app, name: snap }, spec: { source: { persistentVolumeClaimName: data } } }
+
+  # Kubernetes and the stock CSI driver, which know nothing of CsiVolumeInfos.
+  release:
+    says: The claim is gone, so Kubernetes marks the PV Released
+    automatic: true
+    when: pv != null && claim == null
+    do: [{ object: pv, status: { phase: Released } }]
+  delete-volume:
+    says: The driver deletes the disk if CNS lists it, reports success either way, and the PV goes
+    automatic: true
+    when: pv.?status.phase.orValue("") == "Released"
+    change: { disks: '${out ? {} : {"a": null}}' }
+    do: [delete: pv]
+  full-sync:
+    says: The driver's full sync lists the disk again
+    when: out && pv != null
+    change: { disks: { a: { listed: true, policy: gold } } }
+  attach-to-node:
+    says: A pod needs the volume, so Kubernetes creates a VolumeAttachment
+    when: pv != null
+    do:
+      - create:
+          kind: VolumeAttachment
+          metadata: { name: to-node }
+          spec: { attacher: "${driver}", source: { persistentVolumeName: pv } }
+  detach-from-node: { says: The VolumeAttachment goes, when: attachment != null, do: [delete: attachment] }
+  resize:
+    says: A user asks for a larger claim
+    when: claim != null
+    do: [{ object: claim, patch: { spec: { resources: { requests: { storage: 2Gi } } } } }]
+  finish-resize:
+    says: The driver expands the volume
+    automatic: true
+    when: resizing && !out
+    do: [{ object: pv, patch: { spec: { capacity: { storage: 2Gi } } } }]
+
+  # vCenter's administrator.
+  block: { says: The disk gets a snapshot that blocks an unregister, change: { disks: { a: { blocked: true } } } }
+  unblock: { says: That snapshot is removed, change: { disks: { a: { blocked: null } } } }
+  move-listed: { says: The disk is moved while CNS lists it, when: disk.hasValue() && !out, change: { disks: { a: { path: "[ds] moved.vmdk" } } } }
+  move-attached:
+    says: The disk is moved with its VM, and vm-operator refreshes spec.diskPath
+    when: green
+    change: { disks: { a: { path: "[ds] vm/moved.vmdk" } } }
+    do: [{ object: info, patch: { spec: { diskPath: "[ds] vm/moved.vmdk" } } }]
+  destroy: { says: The disk is destroyed while CNS lists it, when: disk.hasValue() && !out, change: { disks: { a: null } } }
+  register-anew:
+    says: Someone registers the disk under another ID
+    when: out && size(vms) == 0 && owner == "VMManaged" && phase == "Succeeded"
+    change: { disks: { a: { id: other, listed: true, pendingPath: null } } }
+  attach-anyway:
+    says: vm-operator adds vm-1 to spec.vms, although the status names another ID
+    when: phase == "Failed"
+    do: [{ object: info, patch: { spec: { vms: [{ vmName: vm-1 }] } } }]
+  stray:
+    says: An unregister from long ago lands
+    when: disk.hasValue() && !out && !held && path != ""
+    change: { disks: { a: { listed: false, pendingPath: "${disk.path}" } } }
+  stray-unrecorded:
+    says: The disk leaves CNS with no pending record
+    when: disk.hasValue() && !out && !held && path != ""
+    change: { disks: { a: { listed: false } } }
+
+  # Hands on the objects.
+  strip-finalizer: { says: Someone removes our finalizer, when: green, do: [{ object: info, removeFinalizer: "${cviFinalizer}" }] }
+  strip-claim-finalizer:
+    says: Someone removes our finalizer from the claim
+    when: claim != null
+    do: [{ object: claim, removeFinalizer: "${claimFinalizer}" }]
+  edit-id: { says: Someone edits spec.volumeID, when: info != null, do: [{ object: info, patch: { spec: { volumeID: w } } }] }
+  blank-path: { says: Someone blanks spec.diskPath, when: green, do: [{ object: info, patch: { spec: { diskPath: null } } }] }
+  correct-path:
+    says: An operator sets spec.diskPath, as the status asks
+    automatic: true
+    when: out && phase == "Failed" && path == "" && !disk.pendingPath.hasValue()
+    do: [{ object: info, patch: { spec: { diskPath: "${disk.path}" } } }]
+
+scenarios:
+  - name: new-volume
+    description: A PV with no CsiVolumeInfo, beside PVs that must get none, while the gate changes.
+    objects:
+      - &pv
+        kind: PersistentVolume
+        metadata: { name: pv }
+        spec:
+          capacity: { storage: 1Gi }
+          claimRef: { namespace: app, name: data }
+          csi: { driver: "${driver}", volumeHandle: v, volumeAttributes: { storagePolicyID: silver } }
+        status: { phase: Bound }
+      - &claim
+        kind: PersistentVolumeClaim
+        metadata: { namespace: app, name: data }
+        spec: { volumeName: pv, resources: { requests: { storage: 1Gi } } }
+        status: { phase: Bound }
+      - { kind: PersistentVolume, metadata: { name: nfs }, spec: {} }
+      - { kind: PersistentVolume, metadata: { name: share }, spec: { csi: { driver: "${driver}", volumeHandle: "file:1" } } }
+    outside: &inCns { disks: { a: { id: v, path: "[ds] a.vmdk", listed: true, policy: gold } } }
+    moves: [attach-1, detach-1, gate-on, gate-off]
+    bounds: { faults: 1, edits: 4 }
+
+  - name: cancelled-attach
+    description: CNS may refuse, and the VM may give up.
+    objects: &resting
+      - *pv
+      - *claim
+      - &info
+        kind: CsiVolumeInfo
+        metadata: { name: cns-volume-v, ownerReferences: &ownedByPv [{ apiVersion: v1, kind: PersistentVolume, name: pv, uid: "pv#1" }] }
+        spec: { volumeID: v, pvName: pv, pvcName: data, pvcNamespace: app }
+        status:
+          ownership: CSIManaged
+          phase: Succeeded
+          observedGeneration: 1
+          conditions: [{ type: Ready, status: "True", reason: InitialCSIManaged, message: "", lastTransitionTime: "2030-01-01T00:00:00Z" }]
+    outside: *inCns
+    gates: &on { VMOwnedVolumes: true }
+    moves: [attach-1, detach-1, block, unblock]
+    bounds: { faults: 1, edits: 3 }
+
+  - name: two-vms
+    description: Two VMs come and go, and the CsiVolumeInfo may be deleted.
+    objects: *resting
+    outside: *inCns
+    gates: *on
+    moves: [attach-1, attach-2, detach-1, detach-2, delete-info]
+    bounds: { faults: 2, edits: 3 }
+
+  - name: stock-driver
+    description: Users delete, resize and mount the claim, and the driver does what it does for any volume.
+    objects: *resting
+    outside: *inCns
+    gates: *on
+    moves: [attach-1, detach-1, delete-claim, release, delete-volume, attach-to-node, detach-from-node, resize, finish-resize]
+    bounds: { faults: 1, edits: 3 }
+
+  - name: full-sync
+    description: The driver lists a disk again while a VM has it, and the audit must repair that.
+    objects: *resting
+    outside: *inCns
+    gates: *on
+    moves: [attach-1, detach-1, full-sync]
+    bounds: { faults: 1, edits: 3 }
+    waives: &listedByOthers { green-means-out-of-cns: it assumes that nobody else lists the disk }
+
+  - name: full-sync-and-pod
+    description: A pod gets the disk that the driver has listed again.
+    objects: &attached
+      - *pv
+      - { <<: *claim, metadata: { namespace: app, name: data, finalizers: ["${claimFinalizer}"] } }
+      - kind: CsiVolumeInfo
+        metadata:
+          name: cns-volume-v
+          ownerReferences: *ownedByPv
+          finalizers: ["${cviFinalizer}"]
+          annotations: { interlock.dev/located-at: "[ds] a.vmdk", interlock.dev/storage-policy-id: gold }
+        spec: { volumeID: v, pvName: pv, pvcName: data, pvcNamespace: app, diskPath: "[ds] a.vmdk", vms: [{ vmName: vm-1 }] }
+        status:
+          ownership: VMManaged
+          phase: Succeeded
+          observedGeneration: 1
+          conditions: [{ type: Ready, status: "True", reason: UnregisterSucceeded, message: "", lastTransitionTime: "2030-01-01T00:00:00Z" }]
+    outside: &outOfCns { disks: { a: { id: v, path: "[ds] a.vmdk", listed: false } } }
+    gates: *on
+    moves: [full-sync, attach-to-node, detach-from-node, attach-2]
+    bounds: { faults: 1, edits: 3 }
+    waives: *listedByOthers
+
+  - name: gate-off
+    description: The guards stand down under a VM, and the finalizers alone hold the disk.
+    objects: *attached
+    outside: *outOfCns
+    gates: *on
+    moves: [gate-off, detach-1, snapshot, delete-claim, resize, attach-to-node, release, delete-volume, finish-resize]
+    bounds: { faults: 0, edits: 3 }
+
+  - name: moved-disk
+    objects: *resting
+    outside: *inCns
+    gates: *on
+    moves: [attach-1, detach-1, move-listed, move-attached, destroy]
+    bounds: { faults: 1, edits: 3 }
+    waives: { disk-goes-only-with-its-claim: an administrator destroys the disk }
+
+  - name: other-id
+    objects: *attached
+    outside: *outOfCns
+    gates: *on
+    moves: [detach-1, register-anew, attach-anyway]
+    bounds: { faults: 0, edits: 3 }
+    waives: *listedByOthers
+
+  - name: call-after-settle-time
+    description: An unregister lands when nobody expects it any more, and the sweeps must repair that.
+    objects: *resting
+    outside: *inCns
+    gates: *on
+    moves: [attach-1, detach-1, stray, stray-unrecorded]
+    bounds: { faults: 0, edits: 3 }
+    waives:
+      out-has-finalizer: it assumes that calls land within the settle time
+      out-has-claim-finalizer: it assumes that calls land within the settle time
+
+  - name: tampering
+    description: People remove finalizers and edit what they should not.
+    objects: *attached
+    outside: *outOfCns
+    gates: *on
+    moves: [detach-1, strip-finalizer, strip-claim-finalizer, edit-id, blank-path, correct-path]
+    bounds: { faults: 0, edits: 2 }
+    waives: &tampered
+      green-has-finalizer-and-path: people remove both
+      out-has-finalizer: people remove it
+      out-has-claim-finalizer: people remove it
+      path-is-never-lost: people blank it
+
+  - name: inherited
+    description: Another controller left a pending record, and an object that someone else holds too.
+    objects:
+      - *pv
+      - { <<: *claim, status: { phase: Pending } }
+      - kind: CsiVolumeInfo
+        metadata: { name: cns-volume-v, finalizers: [example.com/other] }
+        spec: { volumeID: v, pvName: pv, pvcName: old, pvcNamespace: app, diskPath: "[ds] a.vmdk", vms: [{ vmName: vm-1 }] }
+        status:
+          ownership: VMManaged
+          phase: Succeeded
+          conditions: [{ type: Ready, status: "True", reason: UnregisterSucceeded, message: "", lastTransitionTime: "2030-01-01T00:00:00Z" }]
+    outside: { disks: { a: { id: v, path: "[ds] a.vmdk", listed: false, pendingPath: "[ds] a.vmdk" } } }
+    gates: *on
+    moves: [detach-1, delete-info, edit-id, snapshot, resize]
+    bounds: { faults: 0, edits: 2 }
+    waives:
+      <<: *tampered
+      policy-survives: the other controller saved none

@@ -1,0 +1,42 @@
+import type { Command } from 'commander';
+import { loadProject } from '../runtime/loadProject.js';
+import { programsOf } from '../table/model.js';
+import { type Problem, SchemaError } from '../table/problem.js';
+import { type Format, formatOption, overlayOption, projectOption } from './options.js';
+
+export function addCheck(program: Command): void {
+  program
+    .command('check')
+    .description(
+      'Check schema/ without running anything: coverage, types, fields, effects and CRD schemas. Exits 1 on a problem.',
+    )
+    .addOption(formatOption())
+    .addOption(overlayOption())
+    .addOption(projectOption())
+    .action(check);
+}
+
+async function check({
+  project: root,
+  overlay,
+  format,
+}: {
+  project: string;
+  overlay?: string;
+  format: Format;
+}): Promise<void> {
+  const { checkResources } = await import('../table/checkResources.js');
+  let problems: readonly Problem[] = [];
+  let text: string;
+  try {
+    const project = loadProject(root, overlay);
+    checkResources(project);
+    const rows = [...project.controllers.values()].flatMap(programsOf).flatMap((program) => program.rows);
+    text = `No problems in ${project.resources.size} resources and ${rows.length} rows.`;
+  } catch (error) {
+    if (!(error instanceof SchemaError)) throw error;
+    [problems, text] = [error.problems, error.message];
+    process.exitCode = 1;
+  }
+  console.log(format === 'json' ? JSON.stringify({ problems }, null, 2) : text);
+}

@@ -1,0 +1,98 @@
+import type { Command } from 'commander';
+import { runFlagsFor } from '../dev/workspace.js';
+import { type Explanation, explain } from '../explain/explain.js';
+import { formatExplanation } from '../explain/format.js';
+import { KubeClient } from '../kube/KubeClient.js';
+import { Effects } from '../runtime/Effects.js';
+import { loadProject } from '../runtime/loadProject.js';
+import { createLogger } from '../runtime/log.js';
+import type { LoadedController } from '../runtime/Runtime.js';
+import { type KubeObject, keyOf } from '../table/json.js';
+import type { Project, Resource } from '../table/model.js';
+import { type ConfigurationFlags, addConfigurationFlags, fixedGates, loadControllers } from './configuration.js';
+import { type Format, UsageError, formatOption, lookUp, projectOption } from './options.js';
+
+interface ExplainFlags extends ConfigurationFlags {
+  project: string;
+  namespace?: string;
+  kubeconfig?: string;
+  format: Format;
+}
+
+export function addExplain(program: Command): void {
+  const description =
+    "For a live object: each fact's value, the row that they pick, and what it waits for. Changes nothing.";
+  addConfigurationFlags(program.command('explain').description(description))
+    .argument('<kind/name>', 'the kind may be its plural or a short name')
+    .option('-n, --namespace <namespace>', "(default: the kind's own, or else the context's)")
+    .option('--kubeconfig <file>', '(default: $KUBECONFIG or ~/.kube/config)')
+    .addOption(formatOption())
+    .addOption(projectOption())
+    .action(explainObject);
+}
+
+function subjectKind(project: Project, written: string): Resource {
+  const subjects = [...project.controllers.values()].flatMap(({ tables }) => tables.map(({ resource }) => resource));
+  const names = subjects.flatMap((resource) =>
+    [resource.kind.toLowerCase(), resource.plural, ...resource.shortNames].map((name) => [name, resource] as const),
+  );
+  return lookUp('kind of a table', written.toLowerCase().split('.')[0] ?? '', new Map(names));
+}
+
+async function explainWith(
+  loaded: LoadedController,
+  self: KubeObject,
+  client: KubeClient,
+  gates: Map<string, boolean>,
+): Promise<Explanation[]> {
+  const { controller, start, settings } = loaded;
+  let started: Effects | undefined;
+  const effects = (): Effects => (started ??= new Effects(controller, start, settings, createLogger('silent')));
+  const explanations: Explanation[] = [];
+  try {
+    if (controller.functions.size > 0) effects();
+  } catch {
+    // Each fact that needs a function then says that it has none.
+  }
+  for (const table of controller.tables.filter(({ resource }) => resource.kind === self.kind)) {
+    explanations.push(await explain(table, self, { client, controller, effects, fixedGates: gates }));
+  }
+  await started?.stop();
+  return explanations;
+}
+
+async function explainObject(target: string, given: ExplainFlags): Promise<void> {
+  const [kind = '', name, extra] = target.split('/');
+  if (!name || extra !== undefined) throw new UsageError(`write "${target}" as KIND/NAME`);
+  const project = loadProject(given.project);
+  const resource = subjectKind(project, kind);
+  const dev = runFlagsFor(given.kubeconfig ?? process.env.KUBECONFIG);
+  const flags = {
+    ...given,
+    set: [...dev('--set'), ...(given.set ?? [])],
+    featureGates: [...dev('--feature-gates'), ...(given.featureGates ?? [])],
+  };
+  const gates = fixedGates(project, flags);
+  const concerned = [...project.controllers.values()].filter(({ tables }) =>
+    tables.some((table) => table.resource === resource),
+  );
+  const controllers = await loadControllers(project, concerned, flags);
+  const client = await KubeClient.fromKubeconfig(given.kubeconfig);
+  try {
+    const namespace = resource.namespaced ? (given.namespace ?? resource.namespace ?? client.namespace) : undefined;
+    if (resource.namespace && namespace !== resource.namespace)
+      throw new Error(`only a ${resource.kind} in ${resource.namespace} has a table`);
+    const self = await client.get(resource, { name, namespace });
+    if (!self) throw new Error(`there is no ${resource.kind} ${keyOf({ name, namespace })}`);
+    const explanations = (
+      await Promise.all(controllers.map((loaded) => explainWith(loaded, self, client, gates)))
+    ).flat();
+    console.log(
+      given.format === 'json'
+        ? JSON.stringify(explanations, null, 2)
+        : explanations.map(formatExplanation).join('\n\n'),
+    );
+  } finally {
+    client.close();
+  }
+}

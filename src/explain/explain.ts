@@ -1,0 +1,132 @@
+import { acceptFact, learnFact } from '../engine/deciding.js';
+import { evaluate } from '../engine/evaluate.js';
+import { type Pass, type Reply, type Request, newPass } from '../engine/pass.js';
+import { acceptRead } from '../engine/reading.js';
+import type { KubeClient } from '../kube/KubeClient.js';
+import { readLive } from '../runtime/ClusterView.js';
+import type { Effects } from '../runtime/Effects.js';
+import { EVENTS } from '../runtime/EventRecorder.js';
+import { possibleRows } from '../table/coverage.js';
+import { type StepText, describeAction } from '../table/describe.js';
+import { type Json, type JsonObject, type KubeObject, isJsonObject, keyOf } from '../table/json.js';
+import type { Controller, Fact, FactValue, Gate, Table } from '../table/model.js';
+import { type Position, messageOf } from '../table/problem.js';
+import { hasCode } from '../kube/ApiError.js';
+import { replyTo } from '../runtime/Writer.js';
+
+export interface Explanation {
+  table: string;
+  object: string;
+  /** A fact has either a value, or the reason why it is unknown. */
+  facts: { name: string; value?: FactValue; unknown?: string }[];
+  /** One row, or every row that the unknown facts leave possible. */
+  rows: { name: string; position: Position; steps: StepText[]; waitsFor: string | undefined }[];
+  /** When the earliest deadline that a fact waits for comes. */
+  wakeAt: string | undefined;
+  lastError: string | undefined;
+}
+
+export interface Sources {
+  client: KubeClient;
+  controller: Controller;
+  fixedGates: ReadonlyMap<string, boolean>;
+  /** Throws if the controller's code cannot start here. */
+  effects: () => Effects;
+}
+
+/** What a table makes of a live object. It reads, asks read-only effects and makes dry runs, so it changes nothing. */
+export async function explain(table: Table, self: KubeObject, sources: Sources): Promise<Explanation> {
+  const pass = newPass({ self }, Date.now());
+  const facts: Explanation['facts'] = [];
+  const known = new Map<Fact, FactValue[]>();
+  for (const fact of table.facts) {
+    try {
+      await learn(table, pass, fact, sources);
+      known.set(fact, [pass.facts[fact.name] as FactValue]);
+      facts.push({ name: fact.name, value: pass.facts[fact.name] });
+    } catch (error) {
+      facts.push({ name: fact.name, unknown: messageOf(error) });
+    }
+  }
+  return {
+    table: table.name,
+    object: `${self.kind} ${keyOf(self.metadata)}`,
+    facts,
+    rows: possibleRows(table.rows, known).map((row) => ({
+      name: row.name,
+      position: row.position,
+      steps: describeAction(table, row),
+      waitsFor: row.waitsFor,
+    })),
+    wakeAt: pass.wakeAt === undefined ? undefined : new Date(pass.wakeAt).toISOString(),
+    lastError: errorInStatus(self) ?? (await lastWarning(self, sources.client)),
+  };
+}
+
+async function learn(table: Table, pass: Pass, fact: Fact, sources: Sources): Promise<void> {
+  for (
+    let request = learnFact(table, pass, fact) as Request | undefined;
+    request;
+    request = learnFact(table, pass, fact) as Request | undefined
+  ) {
+    if (request.type !== 'read') return acceptFact(table, pass, fact.name, await answer(request, sources));
+    acceptRead(table, pass, request.variable, await readLive(sources.client, request.query));
+  }
+}
+
+async function answer(request: Request, sources: Sources): Promise<Json> {
+  if (request.type === 'gate') return gateValue(sources.controller.gates.get(request.gate) as Gate, sources);
+  let reply: Reply = { type: 'conflict' };
+  if (request.type === 'call') reply = await sources.effects().call(request.effect, request.input);
+  if (request.type === 'write' && request.write.verb === 'create') {
+    const { write } = request;
+    reply = await sources.client.create(write.resource, write.body, { dryRun: true }).then(
+      (): Reply => ({ type: 'value', value: 'Accepted' }),
+      (error: unknown) => replyTo(write, error),
+    );
+    // A refusal of the user's own permissions says nothing about the controller's.
+    if (reply.type === 'fault' && !reply.open && !/User ".*" cannot /.test(reply.fault.message))
+      return reply.fault.name;
+  }
+  if (reply.type === 'value') return reply.value;
+  throw new Error(reply.type === 'fault' ? reply.fault.message : 'no answer');
+}
+
+async function gateValue(gate: Gate, { client, fixedGates }: Sources): Promise<boolean> {
+  const fixed = fixedGates.get(gate.name);
+  if (fixed !== undefined) return fixed;
+  const evaluation = evaluate(gate, gate.enabled);
+  let [next, seen] = [evaluation.next([]), false];
+  while (!next.done) {
+    const found = await readLive(client, next.value);
+    seen ||= found.length > 0;
+    next = evaluation.next(found);
+  }
+  if (!seen)
+    throw new Error(`the cluster does not say; pass the controller's --feature-gates ${gate.name}=true or false`);
+  return next.value === true;
+}
+
+function errorInStatus({ status }: KubeObject): string | undefined {
+  const error = isJsonObject(status) ? status.error : undefined;
+  const text = isJsonObject(error) ? error.message : error;
+  return typeof text === 'string' && text !== '' ? text : undefined;
+}
+
+async function lastWarning({ metadata }: KubeObject, client: KubeClient): Promise<string | undefined> {
+  try {
+    const { items } = await client.list(EVENTS, {
+      namespace: metadata.namespace ?? 'default',
+      fieldSelector: `regarding.uid=${metadata.uid},type=Warning`,
+    });
+    const timeOf = (event: KubeObject): string =>
+      ((event.series as JsonObject | undefined)?.lastObservedTime ??
+        event.eventTime ??
+        event.metadata.creationTimestamp) as string;
+    const last = items.sort((a, b) => timeOf(a).localeCompare(timeOf(b))).at(-1);
+    return last && `${last.note as string} (Event ${last.reason as string}, ${timeOf(last)})`;
+  } catch (error) {
+    if (hasCode(error, 403)) return 'none in the status, and you may not list Events';
+    throw error;
+  }
+}

@@ -1,0 +1,22 @@
+import type { Explanation } from './explain.js';
+
+export function formatExplanation({ table, object, facts, rows, wakeAt, lastError }: Explanation): string {
+  const width = Math.max(...facts.map(({ name }) => name.length));
+  const factLines = facts.map(
+    ({ name, value, unknown }) =>
+      `  ${name.padEnd(width)}  ${unknown === undefined ? String(value) : `unknown: ${unknown}`}`,
+  );
+  const rowLines = rows.flatMap(({ name, position, steps, waitsFor }) => [
+    `  ${name} (${position.file}:${position.line})`,
+    ...steps.map(({ depth, text }) => `    ${'  '.repeat(depth)}- ${text}`),
+    ...(waitsFor ? [`    Waits for ${waitsFor}.`] : []),
+  ]);
+  return [
+    `${object}, in the table ${table}`,
+    ...['', 'Facts', ...factLines],
+    ...['', rows.length === 1 ? 'Row' : 'Rows that are still possible', ...rowLines],
+    '',
+    ...(wakeAt ? [`Next deadline: ${wakeAt}`] : []),
+    `Last error: ${lastError ?? 'none'}`,
+  ].join('\n');
+}

@@ -1,0 +1,105 @@
+import type { z } from 'zod';
+import { type Scope, compileTyped } from '../expression.js';
+import { verificationFormat } from '../format/documents.js';
+import type { OpenApiSchema } from '../format/schema.js';
+import type { JsonObject } from '../json.js';
+import type { Bindings, Runnable } from '../model.js';
+import { mapAll } from '../problem.js';
+import type { Source } from '../source.js';
+import { suggest } from '../suggest.js';
+import { compileTemplate } from '../template.js';
+import { BOOL, type ValueType, objectOf } from '../valueType.js';
+import type { Move, Property, Scenario, Verification } from '../verification.js';
+import type { Context } from './context.js';
+import { compileReads } from './reads.js';
+import { compileSchema, typeOfSchema } from './schema.js';
+import { StepCompiler } from './StepCompiler.js';
+
+type Declared = z.infer<typeof verificationFormat>;
+
+export function compileVerification(source: Source, context: Context): Verification {
+  const declared = source.parse(verificationFormat);
+  const outside: OpenApiSchema = declared.outside ? compileSchema(source.at('outside')) : { type: 'object' };
+  const outsideType = typeOfSchema(outside);
+  const gatesType = objectOf(Object.fromEntries([...context.gates.keys()].map((name) => [name, BOOL])));
+  const { bindings, scope } = compileReads(
+    source.at('reads').entries(),
+    { outside: outsideType, gates: gatesType },
+    context,
+  );
+  const [invariants = [], settled = []] = mapAll(['invariants', 'settled'], (key) =>
+    mapAll(source.at(key).entries(), ([name, child]): Property => ({
+      name,
+      position: child.keyPosition,
+      holds: compileTyped(child, scope, BOOL),
+    })),
+  );
+  const moves = new Map(
+    mapAll(Object.entries(declared.moves), ([name, { says, gates, automatic }]): [string, Move] => {
+      const move = source.at('moves').at(name);
+      checkKeys(move.at('gates'), 'feature gate', [...context.gates.keys()]);
+      const when = move.at('when').present ? compileTyped(move.at('when'), scope, BOOL) : undefined;
+      const change = move.at('change').present
+        ? compileTemplate(move.at('change'), scope, outsideType, true)
+        : undefined;
+      const steps = move.at('do').present ? compileMoveSteps(name, move, bindings, scope, context) : undefined;
+      return [name, { name, position: move.keyPosition, says, gates, automatic, when, change, steps }];
+    }),
+  );
+  const names = [...invariants, ...settled].map(({ name }) => name);
+  const scenarios = mapAll(declared.scenarios.entries(), ([index, scenario]) => {
+    const at = source.at('scenarios').at(index);
+    checkKeys(at.at('waives'), 'property', names);
+    return compileScenario(at, scenario, moves, outsideType, context);
+  });
+  return { ...bindings, outside, invariants, settled, scenarios };
+}
+
+function checkKeys(source: Source, what: string, known: readonly string[]): void {
+  for (const [name, child] of source.entries()) {
+    if (!known.includes(name)) child.failAtKey(`Unknown ${what} "${name}". ${suggest(name, known)}`);
+  }
+}
+
+function compileMoveSteps(name: string, move: Source, bindings: Bindings, scope: Scope, context: Context): Runnable {
+  const steps = new StepCompiler(bindings, scope, move.at('sequences'), context);
+  const common = { name, description: undefined, position: move.position };
+  const action = { type: 'do', start: steps.compileRow(move.at('do')) } as const;
+  const rows = [{ ...common, when: [], action, waitsFor: undefined, recheck: undefined }];
+  return {
+    ...bindings,
+    ...common,
+    kind: 'Move',
+    controller: context.controller,
+    types: steps.types,
+    facts: [],
+    rows,
+    code: steps.code,
+    onFault: undefined,
+  };
+}
+
+function compileScenario(
+  source: Source,
+  { name, description, gates, bounds, waives }: Declared['scenarios'][number],
+  moves: ReadonlyMap<string, Move>,
+  outsideType: ValueType,
+  context: Context,
+): Scenario {
+  checkKeys(source.at('gates'), 'feature gate', [...context.gates.keys()]);
+  const valueOf = (value: Source, type: ValueType): JsonObject =>
+    compileTemplate(value, context.scope, type, true).evaluate(
+      new Map(Object.entries(context.constants)),
+    ) as JsonObject;
+  return {
+    ...{ name, description, bounds, waives, position: source.position },
+    gates: Object.fromEntries([...context.gates.keys()].map((gate) => [gate, gates[gate] ?? false])),
+    outside: source.at('outside').present ? valueOf(source.at('outside'), outsideType) : {},
+    moves: mapAll(source.at('moves').items(), (move) => move.lookUp('move', moves)),
+    objects: mapAll(source.at('objects').items(), (object) => {
+      const resource = object.at('kind').lookUp('kind', context.resources);
+      if (!object.at('metadata').at('name').present) object.fail('An object needs metadata.name. Add it.');
+      return { resource, manifest: valueOf(object, resource.type), position: object.position };
+    }),
+  };
+}

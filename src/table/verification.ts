@@ -1,0 +1,55 @@
+// What a Verification document compiles to.
+import type { Expression } from './expression.js';
+import type { OpenApiSchema } from './format/schema.js';
+import type { Json, JsonObject } from './json.js';
+import type { Bindings, Resource, Runnable } from './model.js';
+import type { Position } from './problem.js';
+
+/** An invariant, or one clause of what "settled" means. */
+export interface Property {
+  name: string;
+  position: Position;
+  holds: Expression;
+}
+
+/** Something that a user, another controller or the outside system can do. */
+export interface Move {
+  name: string;
+  position: Position;
+  says: string;
+  when: Expression | undefined;
+  /** Its steps, which are one atomic change. */
+  steps: Runnable | undefined;
+  /** A merge patch of the outside system. */
+  change: Expression | undefined;
+  gates: Readonly<Record<string, boolean>>;
+  /** It is sure to happen in the end, and counts as no edit. */
+  automatic: boolean;
+}
+
+export interface Bounds {
+  faults: number;
+  edits: number;
+  /** How often the clock may move on to a deadline. */
+  deadlines: number;
+}
+
+export interface Scenario {
+  name: string;
+  description: string | undefined;
+  position: Position;
+  objects: readonly { resource: Resource; manifest: JsonObject; position: Position }[];
+  outside: Json;
+  gates: Readonly<Record<string, boolean>>;
+  moves: readonly Move[];
+  bounds: Bounds;
+  /** The properties whose assumptions its moves break, each with the reason. */
+  waives: Readonly<Record<string, string>>;
+}
+
+export interface Verification extends Bindings {
+  outside: OpenApiSchema;
+  invariants: readonly Property[];
+  settled: readonly Property[];
+  scenarios: readonly Scenario[];
+}

@@ -1,0 +1,256 @@
+import { API_UNAVAILABLE, type Pass, type Reply, type Request, newPass } from '../engine/pass.js';
+import { queryOf } from '../engine/reading.js';
+import { Variables } from '../engine/Variables.js';
+import { type Json, type KubeObject, nameOfKey } from '../table/json.js';
+import type { Read, Sweep, Table } from '../table/model.js';
+import { type Answer, cachedAnswers, currentAnswer } from './cacheModel.js';
+import type { Cluster, WriteResult } from './Cluster.js';
+import { changesBetween, describeReply, describeRequest, sentenceAt, tellDecision, thirdPerson } from './narration.js';
+import type { Passes, Paused } from './Passes.js';
+import type { Simulation } from './Simulation.js';
+import { type Sentence, type State, type Transition, type View, objectKey, withEntry } from './state.js';
+import type { SweepLists } from './SweepLists.js';
+
+/** One way in which a request can end. */
+interface Ending {
+  state: State;
+  reply: Reply;
+  cost: Transition['cost'];
+  changes?: boolean;
+  mishap?: Transition['mishap'];
+  /** What to say of it, if the reply does not tell. */
+  how?: () => string;
+}
+
+function injected(name: string, open: boolean): Reply {
+  return { type: 'fault', fault: { name, message: 'a passing failure', retry: true }, open };
+}
+
+export function replyToWrite({ verdict }: WriteResult): Reply {
+  if (verdict.type === 'refused')
+    return { type: 'fault', fault: { name: verdict.name, message: verdict.message, retry: true }, open: false };
+  return verdict.type === 'stored' ? { type: 'value', value: verdict.object ?? null } : verdict;
+}
+
+export function costOfWrite({ slipped }: WriteResult): Transition['cost'] {
+  return slipped ? (slipped.how === 'failed' ? 'faults' : 'free') : 'fair';
+}
+
+/** What the controller can do next, as the runtime would schedule it: start a pass, or carry out the request of one. */
+export class ControllerSteps {
+  readonly #simulation: Simulation;
+  readonly #cluster: Cluster;
+  readonly #lists: SweepLists;
+  readonly #tableStarts: (
+    table: string,
+    subject: string,
+    view: View,
+    unsettled: Pass['unsettled'],
+    now: number,
+  ) => Paused[];
+  readonly #subjectOf: (sweep: string, item: Json) => string;
+
+  constructor(simulation: Simulation, cluster: Cluster, lists: SweepLists) {
+    this.#simulation = simulation;
+    this.#cluster = cluster;
+    this.#lists = lists;
+    this.#tableStarts = simulation.interner.memoize((table, subject, view, unsettled, now) => {
+      const passes = simulation.passesOf(table);
+      const { resource } = passes.program as Table;
+      const { name, namespace } = nameOfKey(subject.slice(resource.kind.length + 1));
+      const start = ({ found: [self], view: seen, behind }: Answer): Paused[] =>
+        self
+          ? passes
+              .run(newPass({ self }, now, unsettled), undefined, seen)
+              .map((paused) => ({ ...paused, behind: [...behind, ...paused.behind] }))
+          : [];
+      return resource.namespace && resource.namespace !== namespace
+        ? []
+        : cachedAnswers({ resource, name, namespace, by: undefined, live: false }, view).flatMap(start);
+    });
+    this.#subjectOf = simulation.interner.memoize((name, item) => {
+      const sweep = simulation.passesOf(name).program as Sweep;
+      const query = queryOf(sweep.reads.get('self') as Read, new Variables(sweep, newPass({ item }, 0)));
+      return objectKey(sweep.resource.kind, { namespace: query?.namespace, name: query?.name ?? '' });
+    });
+  }
+
+  from(state: State): Transition[] {
+    const steps: Transition[] = [];
+    for (const [subject, { program, pass }] of Object.entries(state.workers))
+      this.#carryOut(state, subject, this.#simulation.passesOf(program), pass, steps);
+    for (const table of this.#simulation.controller.tables) {
+      for (const [subject, starts] of this.startsOf(table, state))
+        for (const paused of starts)
+          this.#start(state, subject, this.#simulation.passesOf(table), paused, 'fair', steps);
+    }
+    for (const sweep of this.#simulation.controller.sweeps) this.#startSweep(state, sweep, steps);
+    return steps;
+  }
+
+  /** For each object that no pass is working on, how its next pass can begin. */
+  startsOf(table: Table, state: State): [string, Paused[]][] {
+    const { view, workers, parked, unsettled, now } = state;
+    return Object.keys({ ...view.objects, ...view.lag })
+      .filter(
+        (subject) =>
+          subject.startsWith(`${table.resource.kind} `) && !workers[subject] && !parked[`${table.name} ${subject}`],
+      )
+      .map((subject) => [subject, this.#tableStarts(table.name, subject, view, unsettled[subject] ?? false, now)]);
+  }
+
+  #startSweep(state: State, sweep: Sweep, steps: Transition[]): void {
+    const passes = this.#simulation.passesOf(sweep);
+    for (const item of state.items[sweep.name] ?? []) {
+      const subject = this.#subjectOf(sweep.name, item);
+      if (state.workers[subject]) continue;
+      const unsettled =
+        state.unsettled[subject] === true || (state.unsettled[subject] === 'ask' && subject in state.view.objects);
+      const fresh = !sweep.every || this.#lists.now(sweep.name, state.view.objects, state.outside).includes(item);
+      for (const paused of passes.run(newPass({ item }, state.now, unsettled), undefined, state.view))
+        this.#start(state, subject, passes, paused, fresh ? 'fair' : 'free', steps);
+    }
+  }
+
+  #start(
+    state: State,
+    subject: string,
+    passes: Passes,
+    paused: Paused,
+    cost: Transition['cost'],
+    steps: Transition[],
+  ): void {
+    const { pass, outcome, mishap, behind } = paused;
+    const tell = (): Sentence[] => [
+      ...(cost === 'free'
+        ? [{ text: `The sweep ${passes.program.name} takes up an item that it listed earlier.` }]
+        : []),
+      ...tellDecision(passes, undefined, paused, subject),
+    ];
+    if (outcome && pass.wakeAt !== undefined && behind.length === 0) {
+      steps.push({
+        to: { ...state, now: pass.wakeAt, parked: {} },
+        cost: 'deadlines',
+        tell: () => [{ text: `Time passes, until the deadline of ${subject}.` }],
+      });
+    }
+    const asked = state.unsettled[subject] === 'ask' && passes.program.kind === 'TransitionTable';
+    const answered = asked
+      ? { ...state, unsettled: withEntry(state.unsettled, subject, pass.unsettled ? true : undefined) }
+      : state;
+    // A pass that only reads moves the cache on, and a cache that has not moved can still do all that one which has can.
+    const to = this.#land(outcome ? answered : { ...answered, view: paused.view }, subject, passes, paused, false);
+    if (to !== state || mishap) steps.push({ to, cost: behind.length > 0 ? 'free' : cost, mishap, tell });
+  }
+
+  #carryOut(state: State, subject: string, passes: Passes, pass: Pass, steps: Transition[]): void {
+    const request = passes.next(pass).request as Request;
+    for (const ending of this.#endings(state, subject, passes, pass, request)) {
+      const tellRequest = (): Sentence => {
+        const text = `The controller ${thirdPerson(describeRequest(request, pass))}${ending.how?.() ?? describeReply(request, ending.reply)}.`;
+        return sentenceAt(passes, pass, text);
+      };
+      for (const paused of passes.run(pass, ending.reply, ending.state.view)) {
+        const opened = !pass.unsettled && paused.pass.unsettled === true;
+        const unsettled = opened ? withEntry(ending.state.unsettled, subject, true) : ending.state.unsettled;
+        steps.push({
+          to: this.#land({ ...ending.state, view: paused.view, unsettled }, subject, passes, paused, true),
+          cost: ending.cost === 'fair' && paused.behind.length > 0 ? 'free' : ending.cost,
+          changes: ending.changes ?? false,
+          mishap: ending.mishap ?? paused.mishap,
+          tell: () => [tellRequest(), ...tellDecision(passes, pass, paused, subject)],
+        });
+      }
+    }
+  }
+
+  #endings(state: State, subject: string, passes: Passes, pass: Pass, request: Request): Ending[] {
+    const unreached: Ending = {
+      state,
+      reply: injected(API_UNAVAILABLE, false),
+      cost: 'faults',
+      how: () => ', but the request does not reach the API server',
+    };
+    if (request.type === 'read')
+      return [
+        { state, reply: { type: 'value', value: currentAnswer(request.query, state.view.objects) }, cost: 'fair' },
+        unreached,
+      ];
+    if (request.type === 'write') {
+      const results = this.#cluster.write(state, request.write, true);
+      const done = results.map((result): Ending => ({
+        state: result.state,
+        reply: replyToWrite(result),
+        cost: costOfWrite(result),
+        changes: result.changed,
+        mishap: result.mishap,
+      }));
+      const lost = done.filter(({ changes, cost }) => changes && cost !== 'faults');
+      return [
+        ...done,
+        unreached,
+        ...lost.map((ending): Ending => ({
+          ...ending,
+          reply: injected(API_UNAVAILABLE, true),
+          cost: 'faults',
+          how: () => ', but the reply is lost',
+        })),
+      ];
+    }
+    if (request.type !== 'call') return [];
+    const { effect, input } = request;
+    const { reply, outside } = this.#simulation.call(effect.name, input, state.outside);
+    const changes = outside !== state.outside;
+    const how = changes ? (): string => `, after which ${changesBetween(state.outside, outside)}` : undefined;
+    const step = pass.at === undefined ? undefined : passes.program.code[pass.at];
+    const handled = (name: string): boolean => step?.op === 'call' && step.on.has(name);
+    // A final fault is the model's to give. Of the others that no step tells apart, one stands for all.
+    const passing = [...effect.faults].filter(([, { retry }]) => retry).map(([name]) => name);
+    const names = [
+      ...passing.filter(handled),
+      passing.find((name) => !handled(name)) ?? (effect.settle ? [] : 'Error'),
+    ].flat();
+    const open = [...state.open, { subject, effect: effect.name, input }];
+    return [
+      { state: changes ? { ...state, outside } : state, reply, cost: 'fair', changes, ...(how && { how }) },
+      ...names.map((name): Ending => ({ state, reply: injected(name, false), cost: 'faults' })),
+      ...(effect.settle
+        ? [
+            {
+              state: { ...state, open },
+              reply: injected('Error', true),
+              cost: 'faults',
+              how: () => ', and gets no reply',
+            } as const,
+          ]
+        : []),
+    ];
+  }
+
+  /** Puts the pass where the runtime would: waiting at its request, parked, or finished. */
+  #land(state: State, subject: string, passes: Passes, { pass, outcome }: Paused, acted: boolean): State {
+    const { program } = passes;
+    const worker = { program: program.name, pass };
+    if (!outcome) return { ...state, workers: withEntry(state.workers, subject, worker) };
+    const ended = state.workers[subject] ? { ...state, workers: withEntry(state.workers, subject, undefined) } : state;
+    const finished =
+      outcome.type === 'failed'
+        ? !outcome.fault.retry
+        : outcome.type === 'done' && !passes.rowOf(pass)?.recheck && !pass.truncated;
+    if (program.kind === 'Sweep') {
+      if (program.every || !finished) return ended;
+      return {
+        ...ended,
+        items: withEntry(
+          ended.items,
+          program.name,
+          ended.items[program.name]?.filter((item) => item !== pass.values.item),
+        ),
+      };
+    }
+    // A pass that only read the cache would do nothing if it ran again on the same objects, so it needs no memory.
+    const parks = finished && (outcome.type === 'failed' || !pass.wrote) && acted;
+    const self = pass.values.self as KubeObject | null;
+    return parks && self ? { ...ended, parked: withEntry(ended.parked, `${program.name} ${subject}`, worker) } : ended;
+  }
+}

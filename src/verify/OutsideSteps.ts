@@ -1,0 +1,177 @@
+import { applyMergePatch } from '../engine/mergePatch.js';
+import { type Progress, type Reply, newPass } from '../engine/pass.js';
+import type { Json, JsonObject, KubeObject } from '../table/json.js';
+import { type Resource, callsEffects } from '../table/model.js';
+import { formatPosition } from '../table/problem.js';
+import type { Move } from '../table/verification.js';
+import { CURRENT, isGarbage } from './apiModel.js';
+import { currentAnswer } from './cacheModel.js';
+import type { Cluster, WriteResult } from './Cluster.js';
+import { replyToWrite } from './ControllerSteps.js';
+import { changesBetween } from './narration.js';
+import { evaluateNow } from './Passes.js';
+import type { Simulation } from './Simulation.js';
+import { type OpenCall, type Sentence, type State, type Transition, type View, withEntry } from './state.js';
+
+type Moved = Pick<WriteResult, 'state' | 'slipped' | 'mishap'>;
+
+/** What can happen to the controller: the scenario's moves, garbage collection, late calls, time, and a crash. */
+export class OutsideSteps {
+  readonly #simulation: Simulation;
+  readonly #cluster: Cluster;
+  /** The scenario's moves that are possible, by index, each with the outside system as it leaves it. */
+  readonly #possible: (objects: View['objects'], outside: Json, gates: View['gates']) => [number, Json][];
+  readonly #garbage: (objects: View['objects']) => [string, KubeObject][];
+
+  constructor(simulation: Simulation, cluster: Cluster) {
+    const { interner, verification, scenario } = simulation;
+    this.#simulation = simulation;
+    this.#cluster = cluster;
+    this.#possible = interner.memoize((objects, outside, gates) =>
+      scenario.moves.flatMap(({ when, change }, index): [number, Json][] => {
+        if (when && evaluateNow(verification, when, objects, { outside, gates }) !== true) return [];
+        const patch = change && (evaluateNow(verification, change, objects, { outside, gates }) as JsonObject);
+        return [[index, patch ? interner.intern(applyMergePatch(outside, patch)) : outside]];
+      }),
+    );
+    this.#garbage = interner.memoize((objects) => {
+      const uids = new Set(Object.values(objects).map(({ metadata }) => metadata.uid));
+      return Object.entries(objects).filter(([, object]) => isGarbage(object, (uid) => uids.has(uid)));
+    });
+  }
+
+  /** Edits and crashes are left out once their bounds are used up. */
+  from(state: State, may: { edits: boolean; faults: boolean }): Transition[] {
+    const { objects, gates } = state.view;
+    const moves = this.#possible(objects, state.outside, gates).flatMap(([index, outside]) => {
+      const move = this.#simulation.scenario.moves[index] as Move;
+      return move.automatic || may.edits ? this.#move(state, move, outside) : [];
+    });
+    return [...moves, ...this.#collect(state), ...this.#lateCalls(state), ...(may.faults ? this.#crashes(state) : [])];
+  }
+
+  #move(state: State, move: Move, outside: Json): Transition[] {
+    const { interner } = this.#simulation;
+    const gates = interner.intern({ ...state.view.gates, ...move.gates });
+    const start: Moved = { state: { ...state, outside, view: { ...state.view, gates } } };
+    const first =
+      move.steps &&
+      this.#simulation
+        .passesOf(move.steps)
+        .next(newPass({ outside: state.outside, gates: state.view.gates }, state.now));
+    return (first ? this.#runMove(move, start, first) : [start])
+      .filter(
+        (moved) =>
+          moved.mishap ||
+          moved.state.outside !== state.outside ||
+          moved.state.view.objects !== state.view.objects ||
+          gates !== state.view.gates,
+      )
+      .map(({ state: to, slipped, mishap }) => {
+        const how =
+          slipped &&
+          (slipped.how === 'stale'
+            ? `The guard ${slipped.guard} allows it, on a stale cache.`
+            : `The guard ${slipped.guard} fails open.`);
+        const cost = !move.automatic ? 'edits' : slipped ? 'free' : 'fair';
+        const tell = (): Sentence[] => [
+          { text: `${move.says}.${how ? ` ${how}` : ''}`, source: `move ${move.name}`, position: move.position },
+        ];
+        return { to, cost, mishap, tell, ...(slipped?.how === 'failed' && { alsoFault: true }) };
+      });
+  }
+
+  /** A move that the API server or the outside system refuses does not happen. */
+  #runMove(move: Move, moved: Moved, { pass, request, outcome }: Progress): Moved[] {
+    const { state } = moved;
+    if (outcome?.type === 'failed' && outcome.fault.name === 'EvaluationError') {
+      throw new Error(`${formatPosition(move.position)}: the move ${move.name} fails: ${outcome.fault.message}`);
+    }
+    if (!request || !move.steps) return outcome?.type === 'done' ? [moved] : [];
+    const passes = this.#simulation.passesOf(move.steps);
+    const goOn = (next: Moved, reply: Reply): Moved[] => this.#runMove(move, next, passes.resume(pass, reply));
+    if (request.type === 'write') {
+      return this.#cluster
+        .write(state, request.write, false)
+        .flatMap((result) =>
+          goOn(
+            { state: result.state, slipped: result.slipped ?? moved.slipped, mishap: result.mishap ?? moved.mishap },
+            replyToWrite(result),
+          ),
+        );
+    }
+    if (request.type !== 'call')
+      return goOn(moved, {
+        type: 'value',
+        value: request.type === 'read' ? currentAnswer(request.query, state.view.objects) : null,
+      });
+    const { reply, outside } = this.#simulation.call(request.effect.name, request.input, state.outside);
+    return goOn({ ...moved, state: { ...state, outside } }, reply);
+  }
+
+  #collect(state: State): Transition[] {
+    return this.#garbage(state.view.objects).flatMap(([key, { kind, metadata }]) => {
+      const resource = this.#simulation.project.resources.get(kind) as Resource;
+      const name = { name: metadata.name, namespace: metadata.namespace };
+      const [result] = this.#cluster.write(
+        state,
+        { verb: 'delete', resource, name, uid: metadata.uid, resourceVersion: CURRENT },
+        false,
+      );
+      return result?.changed
+        ? [
+            {
+              to: result.state,
+              cost: 'fair',
+              tell: () => [{ text: `The garbage collector deletes ${key}, whose owner is gone.` }],
+            },
+          ]
+        : [];
+    });
+  }
+
+  #lateCalls(state: State): Transition[] {
+    const landings = state.open.flatMap((call): Transition[] => {
+      const { outside } = this.#simulation.call(call.effect, call.input, state.outside);
+      const tell = (): Sentence[] => [
+        { text: `The earlier call of ${call.effect} lands, after which ${changesBetween(state.outside, outside)}.` },
+      ];
+      const open = state.open.toSpliced(state.open.indexOf(call), 1);
+      return outside === state.outside ? [] : [{ to: { ...state, outside, open }, cost: 'free', tell }];
+    });
+    const waiting = new Set([...Object.keys(state.unsettled), ...state.open.map(({ subject }) => subject)]);
+    const expiries = [...waiting].map((subject): Transition => ({
+      to: {
+        ...state,
+        unsettled: withEntry(state.unsettled, subject, undefined),
+        open: state.open.filter((call) => call.subject !== subject),
+      },
+      cost: 'fair',
+      tell: () => [{ text: `The settle time of ${subject} passes.` }],
+    }));
+    return [...landings, ...expiries];
+  }
+
+  /** A call that a pass was about to make may have been sent. */
+  #crashes(state: State): Transition[] {
+    const { controller } = this.#simulation;
+    const inFlight = Object.entries(state.workers).flatMap(([subject, { program, pass }]): OpenCall[] => {
+      const { request } = this.#simulation.passesOf(program).next(pass);
+      return request?.type === 'call' && request.effect.settle
+        ? [{ subject, effect: request.effect.name, input: request.input }]
+        : [];
+    });
+    return (inFlight.length > 0 ? [[], inFlight] : [[]]).map((sent: OpenCall[]) => {
+      const open = [...state.open, ...sent];
+      const calling = Object.entries(state.view.objects).filter(([, { kind }]) => callsEffects(controller, kind));
+      const subjects = [...calling.map(([key]) => key), ...open.map(({ subject }) => subject)];
+      const unsettled = Object.fromEntries(subjects.map((subject) => [subject, 'ask' as const]));
+      const calls = sent.map(({ effect }) => `sends ${effect}, `).join('');
+      return {
+        to: { ...state, view: { ...state.view, lag: {} }, workers: {}, parked: {}, items: {}, open, unsettled },
+        cost: 'faults',
+        tell: () => [{ text: `The controller ${calls}crashes, and starts again.` }],
+      };
+    });
+  }
+}

@@ -1,0 +1,79 @@
+import type { EffectFault } from '../engine/EffectFault.js';
+import type { Reply } from '../engine/pass.js';
+import { watchesOf } from '../table/access.js';
+import type { Json, JsonObject } from '../table/json.js';
+import { type Controller, type Project, type Row, type Runnable, programsOf } from '../table/model.js';
+import { messageOf } from '../table/problem.js';
+import type { Scenario, Verification } from '../table/verification.js';
+import { Interner } from './Interner.js';
+import type { Model } from './Model.js';
+import { Passes } from './Passes.js';
+
+type ModelMethod = (input: JsonObject, outside: Json) => Json | undefined;
+
+/** The fixed parts of one scenario's search. */
+export class Simulation {
+  readonly interner = new Interner();
+  readonly reached = new Set<Row>();
+  /** The kinds that the runtime caches. */
+  readonly cached: ReadonlySet<string>;
+  /** What an effect does to the outside system, and replies. */
+  readonly call: (effect: string, input: JsonObject, outside: Json) => { reply: Reply; outside: Json };
+  readonly #passes = new Map<Runnable | string, Passes>();
+
+  constructor(
+    readonly project: Project,
+    readonly controller: Controller,
+    readonly verification: Verification,
+    readonly scenario: Scenario,
+    model: Model,
+  ) {
+    this.cached = new Set(watchesOf([controller]).keys());
+    for (const program of programsOf(controller)) this.#passes.set(program.name, this.passesOf(program));
+    const implementationOf = (owner: object | undefined, member: string, name: string): unknown => {
+      const found: unknown = owner && Reflect.get(owner, member);
+      if (typeof found !== 'function')
+        throw new Error(
+          `src/controllers/${controller.name}/model.ts has no model of ${name}. Add it, and build again.`,
+        );
+      return found.bind(owner);
+    };
+    for (const [name, declared] of controller.functions)
+      declared.implementation = implementationOf(model.functions, name, name) as () => Json;
+    const methods = new Map(
+      [...controller.effects].map(([name, { group, method }]) => [
+        name,
+        implementationOf(model.effects?.[group], method, name) as ModelMethod,
+      ]),
+    );
+    this.call = this.interner.memoize((name, input, outside) =>
+      this.interner.intern(this.#call(name, methods.get(name) as ModelMethod, input, outside)),
+    );
+  }
+
+  /** By name for a table, guard or sweep. */
+  passesOf(program: Runnable | string): Passes {
+    const passes = this.#passes.get(program) ?? new Passes(program as Runnable, this.interner, this.reached);
+    this.#passes.set(program, passes);
+    return passes;
+  }
+
+  #call(name: string, method: ModelMethod, input: JsonObject, before: Json): { reply: Reply; outside: Json } {
+    const effect = this.controller.effects.get(name);
+    const outside = structuredClone(before);
+    let reply: Reply;
+    try {
+      reply = { type: 'value', value: method(input, outside) ?? null };
+    } catch (error) {
+      // By shape, as a model may have loaded its own copy of the package.
+      const { fault } = error as Partial<EffectFault>;
+      const declared = fault === undefined ? undefined : effect?.faults.get(fault);
+      if (!fault || !declared)
+        throw new Error(`the model of ${name} threw something that is not one of its faults: ${messageOf(error)}`);
+      reply = { type: 'fault', fault: { name: fault, message: messageOf(error), retry: declared.retry }, open: false };
+    }
+    if (!effect?.settle && this.interner.intern(outside) !== this.interner.intern(before))
+      throw new Error(`${name} is readOnly, but its model changes the outside system`);
+    return { reply, outside };
+  }
+}

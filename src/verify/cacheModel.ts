@@ -1,0 +1,57 @@
+import type { Query } from '../engine/pass.js';
+import { type KubeObject, stringsAt } from '../table/json.js';
+import { type View, objectKey, withEntry } from './state.js';
+
+export interface Answer {
+  found: KubeObject[];
+  /** With the cache moved on to what it showed. */
+  view: View;
+  /** The objects that it showed in an earlier state, and by how many changes. */
+  behind: { key: string; by: number }[];
+}
+
+function matches(
+  { resource, name, namespace, by }: Query,
+  object: KubeObject | null | undefined,
+): object is KubeObject {
+  return (
+    object?.kind === resource.kind &&
+    (name === undefined || object.metadata.name === name) &&
+    (namespace === undefined || object.metadata.namespace === namespace) &&
+    (!by || stringsAt(object, by.path.split('.')).includes(by.value))
+  );
+}
+
+export function currentAnswer(query: Query, objects: View['objects']): KubeObject[] {
+  const { resource, name, namespace } = query;
+  const candidates =
+    name === undefined ? Object.values(objects) : [objects[objectKey(resource.kind, { name, namespace })]];
+  return candidates.filter((object) => matches(query, object));
+}
+
+/** Every answer that the cache can give, the current one first. A cache may skip states, but never goes back. */
+export function cachedAnswers(query: Query, view: View): Answer[] {
+  if (query.live) return [{ found: currentAnswer(query, view.objects), view, behind: [] }];
+  const lagging = Object.keys(view.lag).filter((key) =>
+    [view.objects[key], ...(view.lag[key] ?? [])].some((it) => matches(query, it)),
+  );
+  const settled = currentAnswer(query, view.objects).filter(
+    ({ kind, metadata }) => !lagging.includes(objectKey(kind, metadata)),
+  );
+  return lagging.reduce<Answer[]>(
+    (answers, key) => {
+      const states = [...(view.lag[key] ?? []), view.objects[key]];
+      return answers.flatMap((answer) =>
+        states.toReversed().map((shown, by) => ({
+          found: matches(query, shown) ? [...answer.found, shown] : answer.found,
+          view: {
+            ...answer.view,
+            lag: withEntry(answer.view.lag, key, by === 0 ? undefined : view.lag[key]?.slice(-by)),
+          },
+          behind: by === 0 ? answer.behind : [...answer.behind, { key, by }],
+        })),
+      );
+    },
+    [{ found: settled, view, behind: [] }],
+  );
+}

@@ -1,0 +1,86 @@
+import { type Controller, type Project, type Row, programsOf } from '../table/model.js';
+import type { Bounds, Scenario } from '../table/verification.js';
+import type { Model } from './Model.js';
+import { type Finding, Search } from './Search.js';
+import { Simulation } from './Simulation.js';
+import { StateSpace } from './StateSpace.js';
+
+export interface VerifyOptions {
+  /** Default: all of the controller's. */
+  scenarios?: readonly Scenario[] | undefined;
+  /** In place of each scenario's own. */
+  bounds?: Partial<Bounds> | undefined;
+  maxStates?: number | undefined;
+  firstOnly?: boolean | undefined;
+  onProgress?: ((scenario: string, states: number) => void) | undefined;
+  onResult?: ((result: ScenarioResult) => void) | undefined;
+}
+
+export interface ScenarioResult {
+  scenario: string;
+  bounds: Bounds;
+  waives: Scenario['waives'];
+  states: number;
+  findings: Finding[];
+}
+
+export interface Report {
+  controller: string;
+  scenarios: ScenarioResult[];
+  /** Undefined unless every scenario was searched to its end with its own bounds. */
+  unreached: Finding[] | undefined;
+  passed: boolean;
+}
+
+export const DEFAULT_MAX_STATES = 1_500_000;
+
+/** What a pass takes for granted. */
+export const ASSUMPTIONS: readonly string[] = [
+  'The models are true to the real effects, and others make only the moves that a scenario lists.',
+  'A call lands within its settle time or never. A write to the API server lands before the next pass or never.',
+  'One controller process acts at a time.',
+  'A step that stays possible is taken in the end, and so is the way out of a loop that has one.',
+];
+
+/** Searches the scenarios of one controller, with all its tables, guards and sweeps together. */
+export function verify(project: Project, controller: Controller, model: Model, options: VerifyOptions = {}): Report {
+  const { verification } = controller;
+  if (!verification)
+    throw new Error(
+      `${controller.name} has nothing to verify against. Add a Verification document to schema/${controller.name}/.`,
+    );
+  const { maxStates = DEFAULT_MAX_STATES, firstOnly } = options;
+  const reached = new Set<Row>();
+  const scenarios: ScenarioResult[] = [];
+  for (const scenario of options.scenarios ?? verification.scenarios) {
+    const bounds = { ...scenario.bounds, ...options.bounds };
+    const simulation = new Simulation(project, controller, verification, scenario, model);
+    const onProgress = (states: number): void => options.onProgress?.(scenario.name, states);
+    const result = {
+      scenario: scenario.name,
+      bounds,
+      waives: scenario.waives,
+      ...new Search(new StateSpace(simulation), { bounds, maxStates, firstOnly, onProgress }).run(),
+    };
+    for (const row of simulation.reached) reached.add(row);
+    scenarios.push(result);
+    options.onResult?.(result);
+    if (firstOnly && result.findings.length > 0) break;
+  }
+  const findings = scenarios.flatMap((result) => result.findings);
+  const stopped = findings.some(({ kind }) => firstOnly || kind === 'cut-off');
+  const whole = !options.scenarios && Object.keys(options.bounds ?? {}).length === 0 && !stopped;
+  const unreached = whole ? unreachedRows(controller, reached) : undefined;
+  return { controller: controller.name, scenarios, unreached, passed: findings.length === 0 && !unreached?.length };
+}
+
+function unreachedRows(controller: Controller, reached: ReadonlySet<Row>): Finding[] {
+  return programsOf(controller).flatMap((program) =>
+    program.rows
+      .filter((row) => !reached.has(row) && row.action.type !== 'impossible')
+      .map(({ name, position }): Finding => {
+        const message = `No scenario reaches the row ${name} of ${program.name}. Add a move that leads there, or make the row impossible`;
+        return { kind: 'unreached', name, position, message, story: [] };
+      }),
+  );
+}

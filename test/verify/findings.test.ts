@@ -1,0 +1,128 @@
+import { expect, test } from '@jest/globals';
+import fc from 'fast-check';
+import { readFileSync } from 'node:fs';
+import { compileProject } from '../../src/table/compileProject.js';
+import { bottomComponents } from '../../src/verify/bottomComponents.js';
+import { formatFinding } from '../../src/verify/report.js';
+import { verify } from '../../src/verify/verify.js';
+
+const LAMP = readFileSync(new URL('../fixtures/lamp/schema/lamp/lamp.yaml', import.meta.url), 'utf8');
+const wire = { read: (_, outside) => outside.lit, set: ({ lit }, outside) => void (outside.lit = lit) };
+
+function verifyLamp(edits: Record<string, string>, model = wire) {
+  const text = Object.entries(edits).reduce(
+    (edited, [from, to]) => (expect(edited).toContain(from), edited.replace(from, () => to)),
+    LAMP,
+  );
+  const project = compileProject([{ path: 'lamp.yaml', place: 'lamp/lamp.yaml', text }]);
+  const {
+    scenarios,
+    unreached = [],
+    passed,
+  } = verify(project, project.controllers.get('lamp'), { effects: { wire: model } }, { maxStates: 20_000 });
+  const findings = [...scenarios[0].findings, ...unreached];
+  expect(passed).toBe(findings.length === 0);
+  return findings.map((finding) => ({ kind: finding.kind, text: formatFinding(finding) }));
+}
+
+const only = (kind: string, text: RegExp) => [{ kind, text: expect.stringMatching(text) }];
+
+test('a sound table passes, and reaches the row behind its deadline', () => {
+  expect(verifyLamp({})).toEqual([]);
+});
+
+test('a broken invariant comes with the shortest story, each step with its row and line', () => {
+  const lineOf = (text: string) => `lamp.yaml:${LAMP.slice(0, LAMP.indexOf(text)).split('\n').length}`;
+  expect(verifyLamp({ 'invariants: {}': 'invariants: { stays-dark: "!outside.lit" }' })[0].text.split('\n')).toEqual([
+    `${lineOf('invariants')}: The invariant stays-dark is broken.`,
+    '   1. A user switches it on.',
+    `        move switch-on, ${lineOf('switch-on:')}`,
+    '   2. The controller asks wire.read, which says false.',
+    `        lamp, fact lit, ${lineOf('lit: { probe')}`,
+    '   3. For Lamp desk the controller sees wanted: true, lit: false, and picks the row light.',
+    `        lamp, row light, ${lineOf('name: light')}`,
+    '   4. The controller calls wire.set, after which lit = true.',
+    `        lamp, row light, ${lineOf('name: light')}`,
+  ]);
+});
+
+test('a stale cache is tried, and a live read is never stale', () => {
+  const edits = {
+    'invariants: {}': 'invariants: { dark-without-mains: "!outside.lit" }',
+    'says: A user switches it on,': 'says: A user switches it on, when: "!mains.spec.lit",',
+    '[cut-mains, switch-on, set-timer]': '[cut-mains, switch-on]',
+  };
+  const broken = (more = {}) => verifyLamp({ ...edits, ...more }).filter(({ kind }) => kind === 'invariant');
+  expect(broken()).toEqual(only('invariant', /The cache still shows Lamp mains as it was one change ago/));
+  expect(broken({ 'name: mains }\nfacts': 'name: mains, live: true }\nfacts' })).toEqual([]);
+});
+
+test('a call that lands after a crash is found once nothing waits for it or looks again', () => {
+  expect(verifyLamp({ 'recheck: 1m, ': '' })).toEqual([]);
+  const hasty = { 'recheck: 1m, ': '', 'for: Lamp': 'for: Lamp\nunsettled: "false"' };
+  expect(verifyLamp(hasty)).toEqual(
+    only('never-settles', /sends wire.set, crashes.*The earlier call of wire.set lands/s),
+  );
+});
+
+test('a row that rests on a probe and has no recheck is never woken', () => {
+  const cat = { '[cut-mains,': '[knock, cut-mains,' };
+  expect(verifyLamp({ ...cat, 'recheck: 1m, ': '' })).toEqual(
+    only('never-settles', /The cat switches it off.*Nothing wakes lamp again/s),
+  );
+});
+
+test.each([
+  [
+    'two values in turn',
+    '{ note: \'${self.?status.note.orValue("") == "a" ? "b" : "a"}\' }',
+    /repeats for ever:.*note = [ab].*note = [ab]/s,
+  ],
+  ['the time', '{ note: "${now}" }', /the time alone causes a write/],
+])('a row that writes %s is a write loop', (_, status, story) => {
+  expect(verifyLamp({ '{ note: ok }': status })).toEqual(only('write-loop', story));
+});
+
+test('a search that does not end is no pass', () => {
+  expect(verifyLamp({ '{ note: ok }': '{ count: "${self.?status.count.orValue(0) + 1}" }' })).toEqual(
+    only('cut-off', /no pass/),
+  );
+});
+
+test('an impossible row that is reached, and an expression that fails, are findings', () => {
+  expect(
+    verifyLamp({ 'do: [patch: { spec: { lit: false, offAt: null } }]': 'impossible: nobody sets timers' }),
+  ).toContainEqual(only('impossible', /"time-out": nobody sets timers.*sets a timer.*Time passes/s)[0]);
+  expect(verifyLamp({ '{ note: ok }': '{ note: "${self.spec.offAt}" }' })).toEqual(only('error', /No such key: offAt/));
+});
+
+test('a row that no scenario reaches is a finding', () => {
+  expect(verifyLamp({ ', set-timer]': ']' })).toEqual(only('unreached', /the row time-out of lamp/));
+});
+
+test('a model that is missing, or that changes what it should only read, is an error', () => {
+  expect(() => verifyLamp({}, { read: wire.read })).toThrow('no model of wire.set');
+  expect(() => verifyLamp({}, { ...wire, read: (_, outside) => (outside.lit = true) })).toThrow(
+    'wire.read is readOnly',
+  );
+});
+
+test('the bottom components are the nodes that can get back from wherever they can get to', () => {
+  const anyGraph = fc
+    .integer({ min: 1, max: 9 })
+    .chain((size) => fc.array(fc.array(fc.nat(size - 1), { maxLength: 2 }), { minLength: size, maxLength: size }));
+  fc.assert(
+    fc.property(anyGraph, (graph) => {
+      const reach = graph.map((_, start) => {
+        const seen = new Set([start]);
+        for (const node of seen) for (const to of graph[node]) seen.add(to);
+        return [...seen].sort();
+      });
+      const expected = reach.filter(
+        (nodes, start) => nodes[0] === start && nodes.every((node) => reach[node].includes(start)),
+      );
+      expect(bottomComponents(graph)).toEqual(expected);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});

@@ -1,0 +1,59 @@
+import { expect, test } from '@jest/globals';
+import { start } from '../support/interlock.js';
+
+const ONE_WRITE = 'Both steps are part of one write.';
+const SWEEP_ACKNOWLEDGES =
+  'The path is stored already, and the sweep of pending unregisters acknowledges the record later.';
+const NARROWS_A_RACE =
+  'It only narrows a race with the attach and resize guards, which no cache can close. An integration test holds it.';
+const ONLY_REPORTS = 'An Event is a report, and nothing depends on it or on its place.';
+
+/** The mutants that neither `check` nor `verify` catches, and why each is harmless. */
+const HARMLESS = {
+  'ownership.yaml': {
+    'release: drop 1 (call cns.acknowledge)': SWEEP_ACKNOWLEDGES,
+    'release: swap 1 and 2 (call cns.acknowledge, run report-success)': 'The finalizer stays on until both are done.',
+    'withdraw-green: swap 1 and 2 (status, condition)': ONE_WRITE,
+    'undo-hand-over: drop 1 (call cns.acknowledge)': SWEEP_ACKNOWLEDGES,
+    'finish-hand-over: drop 1 (call cns.acknowledge)': SWEEP_ACKNOWLEDGES,
+    'finish-hand-over: swap 1 and 2 (call cns.acknowledge, run report-success)': SWEEP_ACKNOWLEDGES,
+    'hand-over: swap 1 and 2 (call cns.locate, addFinalizer claimFinalizer)':
+      'The look-up changes nothing, and both precede the unregister.',
+    'take-out: swap 1 and 2 (addFinalizer cviFinalizer, patch)': ONE_WRITE,
+    'take-out: drop 3 (confirm)': NARROWS_A_RACE,
+    'take-out: swap 2 and 3 (patch, confirm)':
+      'The finalizer still precedes the confirmation, and the path the unregister.',
+    'take-out: swap 3 and 4 (confirm, call cns.unregister)': NARROWS_A_RACE,
+    'take-out: drop 6 (call cns.acknowledge)': SWEEP_ACKNOWLEDGES,
+    'take-out: swap 6 and 7 (call cns.acknowledge, run report-success)': SWEEP_ACKNOWLEDGES,
+    'hold-back: swap 1 and 2 (status, condition)': ONE_WRITE,
+    'report-success: swap 1 and 2 (status, condition)': ONE_WRITE,
+    'report-failure: swap 1 and 2 (status, condition)': ONE_WRITE,
+  },
+  'creation.yaml': {},
+  'claim-release.yaml': {},
+  'recovery.yaml': {
+    'adopt: swap 1 and 2 (addFinalizer cviFinalizer, patch)': ONE_WRITE,
+  },
+  'audit.yaml': {
+    'listed-again: swap 1 and 2 (status, condition)': ONE_WRITE,
+    'listed-again: drop 3 (event)': ONLY_REPORTS,
+    'strayed: drop 2 (event)': ONLY_REPORTS,
+    'strayed: swap 1 and 2 (addFinalizer cviFinalizer, event)': ONLY_REPORTS,
+  },
+};
+
+test.concurrent.each(Object.keys(HARMLESS))(
+  'every dropped or swapped step of volume-ownership/%s is caught, or is listed as harmless',
+  async (file) => {
+    const { stdout, stderr } = await start([process.execPath, 'test/verify/mutants.js', 'volume-ownership', file])
+      .ended;
+    expect(stderr).toBe('');
+    const results = Object.entries(JSON.parse(stdout));
+    expect(results.filter(([, catcher]) => catcher !== null)).not.toEqual([]);
+    expect(results.filter(([, catcher]) => catcher === null).map(([mutant]) => mutant)).toEqual(
+      Object.keys(HARMLESS[file]),
+    );
+  },
+  1_800_000,
+);
