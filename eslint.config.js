@@ -10,10 +10,11 @@ const layers = {
   runtime: ['table', 'engine', 'kube'],
   verify: ['table', 'engine'],
   explain: ['table', 'engine', 'kube', 'runtime'],
+  doctor: ['table', 'kube', 'runtime', 'synth'],
   codegen: ['table', 'engine'],
   synth: ['table'],
   dev: ['table', 'kube', 'runtime', 'synth'],
-  cli: ['table', 'engine', 'kube', 'runtime', 'verify', 'explain', 'codegen', 'synth', 'dev'],
+  cli: ['table', 'engine', 'kube', 'runtime', 'verify', 'explain', 'doctor', 'codegen', 'synth', 'dev'],
 };
 const folders = [...Object.keys(layers), 'controllers', 'vsphere', 'generated'];
 
@@ -30,7 +31,18 @@ export default defineConfig(
   { ignores: ['dist/', '.interlock/'] },
   js.configs.recommended,
   typescript.configs.recommended,
-  { files: ['**/*.js'], languageOptions: { globals: { process: 'readonly', console: 'readonly', URL: 'readonly' } } },
+  {
+    files: ['**/*.js'],
+    languageOptions: {
+      globals: {
+        process: 'readonly',
+        console: 'readonly',
+        URL: 'readonly',
+        fetch: 'readonly',
+        performance: 'readonly',
+      },
+    },
+  },
   {
     files: ['src/**/*.ts'],
     extends: [typescript.configs.recommendedTypeChecked],

@@ -1,6 +1,6 @@
 // What a controller's code may import. Anything added here is kept in every later release.
 export { EffectFault } from './engine/EffectFault.js';
-export type { EffectContext, Registry, StartContext, Stoppable } from './runtime/implementation.js';
+export type { Diagnosis, EffectContext, Registry, StartContext, ControllerHooks } from './runtime/implementation.js';
 export type { Logger } from './runtime/log.js';
 export type { ObjectMeta } from './table/json.js';
 export type { Modelled } from './verify/Model.js';

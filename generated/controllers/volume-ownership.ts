@@ -1,5 +1,5 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { EffectContext, StartContext, Stoppable, Modelled } from 'kube-interlock';
+import type { EffectContext, StartContext, ControllerHooks, Modelled } from 'kube-interlock';
 
 export const constants = {
     driver: "csi.vsphere.vmware.com",
@@ -202,4 +202,4 @@ export interface VolumeOwnershipModel {
 }
 
 /** The default export of src/controllers/volume-ownership/index.ts. */
-export type StartVolumeOwnership = (context: StartContext<VolumeOwnershipSettings>) => Stoppable & { effects: { cns: CnsEffects } };
+export type StartVolumeOwnership = (context: StartContext<VolumeOwnershipSettings>) => ControllerHooks & { effects: { cns: CnsEffects } };

@@ -332,3 +332,28 @@ scenarios:
     waives:
       <<: *tampered
       policy-survives: the other controller saved none
+
+  - name: inherited-record
+    description: Another controller left only a pending record, and no path in the object.
+    objects: *resting
+    outside: &recorded { disks: { a: { id: v, path: "[ds] a.vmdk", listed: false, pendingPath: "[ds] a.vmdk" } } }
+    gates: *on
+    moves: [attach-1]
+    bounds: { faults: 1, edits: 1 }
+    waives:
+      out-has-finalizer: the other controller set none
+      out-has-claim-finalizer: the other controller set none
+      policy-survives: the other controller saved none
+
+  - name: orphan-record
+    description: A pending record is all that is left of a volume.
+    objects: []
+    outside: *recorded
+    gates: *on
+    bounds: { faults: 1, edits: 0 }
+    waives:
+      out-has-finalizer: there is no object to hold one
+      out-has-claim-finalizer: there is no claim
+      path-is-never-lost: there is no object to keep it in, so it is only logged
+      unwanted-disk-is-in-cns: no PV names it
+      ownership-matches-cns: there is no object to report it

@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { runFlagsFor } from '../dev/workspace.js';
 import type { Address } from '../runtime/listen.js';
 import { loadRegistry } from '../runtime/loadProject.js';
-import type { LoadedController } from '../runtime/Runtime.js';
+import type { LoadedController } from '../runtime/RunningController.js';
 import type { Controller, Project, SettingValue, Settings } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import { parseSetting } from '../table/settings.js';
@@ -16,6 +17,16 @@ export function addConfigurationFlags(command: Command): Command {
   return command
     .option('--feature-gates <Gate=true,...>', 'fix the value of feature gates', collect)
     .option('--set <controller.setting=value>', 'change a setting; may be repeated', collect);
+}
+
+/** Against a cluster of `interlock dev`, the flags that its controller runs with come first. */
+export function withDevFlags<TFlags extends ConfigurationFlags & { kubeconfig?: string }>(given: TFlags): TFlags {
+  const dev = runFlagsFor(given.kubeconfig ?? process.env.KUBECONFIG);
+  return {
+    ...given,
+    set: [...dev('--set'), ...(given.set ?? [])],
+    featureGates: [...dev('--feature-gates'), ...(given.featureGates ?? [])],
+  };
 }
 
 function split(assignment: string, form: string): [string, string] {

@@ -1,15 +1,20 @@
 import type { Command } from 'commander';
-import { runFlagsFor } from '../dev/workspace.js';
 import { type Explanation, explain } from '../explain/explain.js';
 import { formatExplanation } from '../explain/format.js';
 import { KubeClient } from '../kube/KubeClient.js';
 import { Effects } from '../runtime/Effects.js';
 import { loadProject } from '../runtime/loadProject.js';
 import { createLogger } from '../runtime/log.js';
-import type { LoadedController } from '../runtime/Runtime.js';
+import type { LoadedController } from '../runtime/RunningController.js';
 import { type KubeObject, keyOf } from '../table/json.js';
 import type { Project, Resource } from '../table/model.js';
-import { type ConfigurationFlags, addConfigurationFlags, fixedGates, loadControllers } from './configuration.js';
+import {
+  type ConfigurationFlags,
+  addConfigurationFlags,
+  fixedGates,
+  loadControllers,
+  withDevFlags,
+} from './configuration.js';
 import { type Format, UsageError, formatOption, lookUp, projectOption } from './options.js';
 
 interface ExplainFlags extends ConfigurationFlags {
@@ -66,12 +71,7 @@ async function explainObject(target: string, given: ExplainFlags): Promise<void>
   if (!name || extra !== undefined) throw new UsageError(`write "${target}" as KIND/NAME`);
   const project = loadProject(given.project);
   const resource = subjectKind(project, kind);
-  const dev = runFlagsFor(given.kubeconfig ?? process.env.KUBECONFIG);
-  const flags = {
-    ...given,
-    set: [...dev('--set'), ...(given.set ?? [])],
-    featureGates: [...dev('--feature-gates'), ...(given.featureGates ?? [])],
-  };
+  const flags = withDevFlags(given);
   const gates = fixedGates(project, flags);
   const concerned = [...project.controllers.values()].filter(({ tables }) =>
     tables.some((table) => table.resource === resource),

@@ -6,6 +6,7 @@ import { SchemaError, messageOf } from '../table/problem.js';
 import { addCheck } from './check.js';
 import { addCodegen } from './codegen.js';
 import { addDev } from './dev.js';
+import { addDoctor } from './doctor.js';
 import { addExplain } from './explain.js';
 import { UsageError } from './options.js';
 import { addRun } from './run.js';
@@ -17,7 +18,7 @@ const program = new Command('interlock')
   .version((JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8')) as { version: string }).version)
   .showHelpAfterError('(add --help for usage)')
   .exitOverride();
-for (const add of [addCheck, addVerify, addExplain, addCodegen, addSynth, addRun, addDev]) add(program);
+for (const add of [addCheck, addVerify, addExplain, addCodegen, addSynth, addRun, addDev, addDoctor]) add(program);
 
 try {
   await program.parseAsync();

@@ -1,8 +1,14 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { KubeClient } from '../kube/KubeClient.js';
+import type { LeaseOptions } from '../kube/Lease.js';
+import { SharedCertificate, certificateFiles } from '../runtime/certificates.js';
 import type { Address } from '../runtime/listen.js';
 import { loadProject } from '../runtime/loadProject.js';
 import { LOG_LEVELS, type LogLevel, createLogger } from '../runtime/log.js';
+import { DEFAULT_NAME } from '../synth/installation.js';
+import { parseDuration } from '../table/duration.js';
 import {
   type ConfigurationFlags,
   addConfigurationFlags,
@@ -10,7 +16,9 @@ import {
   loadControllers,
   parseAddress,
 } from './configuration.js';
-import { chosenControllers, controllersOption, projectOption, stopSignal } from './options.js';
+import { UsageError, chosenControllers, controllersOption, projectOption, stopSignal } from './options.js';
+
+const MIN_CERT_LIFETIME_MS = 10_000;
 
 interface RunFlags extends ConfigurationFlags {
   project: string;
@@ -18,7 +26,16 @@ interface RunFlags extends ConfigurationFlags {
   kubeconfig?: string;
   workers: number;
   logLevel: LogLevel;
-  webhookCertDir: string;
+  name: string;
+  namespace?: string;
+  dryRun?: true;
+  leaderElect: boolean;
+  leaderElectLeaseDuration: number;
+  leaderElectRenewDeadline: number;
+  leaderElectRetryPeriod: number;
+  shutdownDelay: number;
+  webhookCertDir?: string;
+  webhookCertLifetime: number;
   webhookBindAddress: Address | 'off';
   metricsBindAddress: Address | 'off';
   healthProbeBindAddress: Address | 'off';
@@ -35,12 +52,57 @@ function parseWorkers(text: string): number {
   return Number(text);
 }
 
+function parseSwitch(text: string): boolean {
+  if (text !== 'true' && text !== 'false') throw new InvalidArgumentError('Give true or false.');
+  return text === 'true';
+}
+
+function durationOption(name: string, description: string, usual: string): Option {
+  const parse = (text: string): number => {
+    const ms = parseDuration(text, Infinity);
+    if (ms === undefined) throw new InvalidArgumentError('Give a duration such as 500ms, 15s or 24h.');
+    return ms;
+  };
+  return new Option(`--${name} <duration>`, description).default(parse(usual), usual).argParser(parse);
+}
+
+function leaseTimes(flags: RunFlags): Pick<LeaseOptions, 'durationMs' | 'renewDeadlineMs' | 'retryMs'> {
+  const {
+    leaderElectLeaseDuration: durationMs,
+    leaderElectRenewDeadline: renewDeadlineMs,
+    leaderElectRetryPeriod: retryMs,
+  } = flags;
+  if (durationMs > renewDeadlineMs && renewDeadlineMs > 1.2 * retryMs && retryMs > 0)
+    return { durationMs, renewDeadlineMs, retryMs };
+  throw new UsageError('the lease duration must exceed the renew deadline, and that 1.2 times the retry period');
+}
+
 export function addRun(program: Command): void {
   addConfigurationFlags(program.command('run').description('Run the controllers against a cluster.'))
     .addOption(controllersOption())
     .option('--kubeconfig <file>', "(default: $KUBECONFIG, the pod's service account, or ~/.kube/config)")
     .option('--workers <count>', 'objects that each table works on at once', parseWorkers, 10)
-    .option('--webhook-cert-dir <dir>', 'holds tls.crt and tls.key', '/etc/interlock/webhook')
+    .option('--dry-run', 'log what would be done and change nothing; takes no Lease and serves no admission')
+    .option('--name <name>', 'of the Lease and the webhook configuration', DEFAULT_NAME)
+    .option(
+      '--namespace <namespace>',
+      "of the Lease and the certificate's Secret (default: the pod's or the context's)",
+    )
+    .addOption(
+      new Option('--leader-elect [true|false]', 'act only while holding the Lease')
+        .default(false)
+        .preset('true')
+        .argParser(parseSwitch),
+    )
+    .addOption(durationOption('leader-elect-lease-duration', 'how long others wait for a silent leader', '15s'))
+    .addOption(durationOption('leader-elect-renew-deadline', 'how long a leader goes on without a renewal', '10s'))
+    .addOption(durationOption('leader-elect-retry-period', 'the time between renewals', '2s'))
+    .addOption(durationOption('shutdown-delay', 'how long to go on serving admission after SIGTERM', '0s'))
+    .option(
+      '--webhook-cert-dir <dir>',
+      'holds tls.crt and tls.key (default: issue a certificate and share it through a Secret)',
+    )
+    .addOption(durationOption('webhook-cert-lifetime', 'of a certificate that we issue', '8760h'))
     .addOption(addressOption('webhook', 'admission', 9443))
     .addOption(addressOption('metrics', '/metrics', 8080))
     .addOption(addressOption('health-probe', '/healthz and /readyz', 8081))
@@ -53,17 +115,28 @@ export function addRun(program: Command): void {
 
 async function run(flags: RunFlags): Promise<void> {
   const signal = stopSignal();
+  const times = leaseTimes(flags);
+  if (flags.webhookCertLifetime < MIN_CERT_LIFETIME_MS)
+    throw new UsageError('--webhook-cert-lifetime must be at least 10s');
   const project = loadProject(flags.project);
   const featureGates = fixedGates(project, flags);
   const controllers = await loadControllers(project, chosenControllers(project, flags.controllers), flags);
   const { Runtime } = await import('../runtime/Runtime.js');
   const client = await KubeClient.fromKubeconfig(flags.kubeconfig);
+  const { name, namespace = client.namespace, dryRun, workers, webhookCertDir } = flags;
   const unlessOff = (address: Address | 'off'): Address | undefined => (address === 'off' ? undefined : address);
-  const webhookAddress = unlessOff(flags.webhookBindAddress);
+  const webhookAddress = dryRun ? undefined : unlessOff(flags.webhookBindAddress);
+  const certificate = webhookCertDir
+    ? certificateFiles(webhookCertDir)
+    : new SharedCertificate(client, { name, namespace }, flags.webhookCertLifetime);
   try {
     await new Runtime({
-      ...{ client, controllers, featureGates, workers: flags.workers, log: createLogger(flags.logLevel) },
-      webhook: webhookAddress && { address: webhookAddress, certDir: flags.webhookCertDir },
+      ...{ client, controllers, featureGates, workers, dryRun, log: createLogger(flags.logLevel) },
+      lease:
+        flags.leaderElect && !dryRun
+          ? { name, namespace, identity: `${hostname()}_${randomUUID()}`, ...times }
+          : undefined,
+      webhook: webhookAddress && { address: webhookAddress, certificate, lingerMs: flags.shutdownDelay },
       healthAddress: unlessOff(flags.healthProbeBindAddress),
       metricsAddress: unlessOff(flags.metricsBindAddress),
     }).run(signal);

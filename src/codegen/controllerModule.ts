@@ -24,7 +24,7 @@ function docsOf(text: string | undefined): string[] {
 export async function writeControllerModule(file: SourceFile, controller: Controller): Promise<void> {
   const name = pascalCase(controller.name);
   const groups = [...new Set([...controller.effects.values()].map(({ group }) => group))];
-  const namedImports = [...(groups.length > 0 ? ['EffectContext'] : []), 'StartContext', 'Stoppable'];
+  const namedImports = [...(groups.length > 0 ? ['EffectContext'] : []), 'StartContext', 'ControllerHooks'];
   file.addImportDeclaration({ isTypeOnly: true, moduleSpecifier: 'kube-interlock', namedImports });
   const constants = Object.entries(controller.constants).map(([key, value]) => `  ${key}: ${JSON.stringify(value)},\n`);
   file.addVariableStatement({
@@ -59,7 +59,7 @@ export async function writeControllerModule(file: SourceFile, controller: Contro
     isExported: true,
     name: startTypeOf(controller),
     docs: [`The default export of src/controllers/${controller.name}/index.ts.`],
-    type: `(context: StartContext<${name}Settings>) => Stoppable & { ${parts.join('; ')} }`,
+    type: `(context: StartContext<${name}Settings>) => ControllerHooks & { ${parts.join('; ')} }`,
   });
 }
 

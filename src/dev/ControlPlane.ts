@@ -2,7 +2,7 @@ import { generateKeyPairSync, randomBytes } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { KubeClient } from '../kube/KubeClient.js';
-import { issueCertificate } from './certificate.js';
+import { issueCertificate } from '../runtime/issueCertificate.js';
 import { ChildProgram } from './ChildProgram.js';
 import { freePort } from './freePort.js';
 import { waitFor } from './waitFor.js';
@@ -31,6 +31,7 @@ export class ControlPlane {
   #certificate: string = '';
   #client: KubeClient | undefined;
   url: string = '';
+  etcdUrl: string = '';
 
   constructor(options: ControlPlaneOptions) {
     this.#options = options;
@@ -70,6 +71,7 @@ export class ControlPlane {
       .toString();
     const signingFile = this.#write('service-account.key', signing);
     this.url = `https://127.0.0.1:${port}`;
+    this.etcdUrl = etcd;
     this.#certificate = cert;
     this.#apiServerFlags = [
       ...[`--etcd-servers=${etcd}`, '--bind-address=127.0.0.1', `--secure-port=${port}`],

@@ -2,12 +2,11 @@ import { setMaxListeners } from 'node:events';
 import { appendFileSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PACKAGE_ROOT, importBuilt } from '../runtime/loadProject.js';
-import { DEFAULT_INSTALLATION } from '../synth/installation.js';
+import { DEFAULT_NAMESPACE, defaultInstallation } from '../synth/installation.js';
 import type { KubeObject } from '../table/json.js';
 import type { Controller, Project, Resource } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import { findBinaries } from './binaries/findBinaries.js';
-import { issueCertificate } from './certificate.js';
 import { ChildProgram } from './ChildProgram.js';
 import { ControlPlane } from './ControlPlane.js';
 import { freePort } from './freePort.js';
@@ -93,23 +92,14 @@ export class DevCluster {
     const [webhook, metrics, health] = [await freePort(), await freePort(), await freePort()].map(
       (port) => `127.0.0.1:${port}`,
     );
-    const { cert, key } = await issueCertificate();
-    mkdirSync(this.#path('webhook'));
-    writeFileSync(this.#path('webhook', 'tls.crt'), cert);
-    writeFileSync(this.#path('webhook', 'tls.key'), key, { mode: 0o600 });
     const standIns = [...plugins.values()].flatMap(({ standInKinds = [] }) =>
       standInKinds.map((kind) => this.#resource(kind)),
     );
-    const token = await install(
-      this.controlPlane.client,
-      project,
-      { ...DEFAULT_INSTALLATION, controllers },
-      {
-        standIns,
-        webhook: { url: `https://${webhook}/validate`, cert },
-        signal,
-      },
-    );
+    const token = await install(this.controlPlane.client, project, defaultInstallation(controllers), {
+      standIns,
+      webhookUrl: `https://${webhook}/validate`,
+      signal,
+    });
     this.controlPlane.writeKubeconfig(this.#path('controller.kubeconfig'), token);
 
     say('Starting kube-controller-manager and the stand-ins...');
@@ -189,7 +179,7 @@ export class DevCluster {
         `--kubeconfig=${this.#path('controller.kubeconfig')}`,
         `--controllers=${controllers.map(({ name }) => name).join(',')}`,
       ],
-      ...[`--webhook-cert-dir=${this.#path('webhook')}`, ...addresses, ...configuration, ...runFlags],
+      ...[`--namespace=${DEFAULT_NAMESPACE}`, ...addresses, ...configuration, ...runFlags],
     ];
   }
 

@@ -20,10 +20,10 @@ function standInCrd(resource: Resource): JsonObject {
 }
 
 /** There is no kubelet: the controller runs as a local process, and the API server calls it there. */
-function forThisMachine(object: KubeObject, webhook: { url: string; cert: string }): KubeObject {
+function forThisMachine(object: KubeObject, webhookUrl: string): KubeObject {
   if (object.kind === 'Deployment') return { ...object, spec: { ...(object.spec as JsonObject), replicas: 0 } };
   if (object.kind !== 'ValidatingWebhookConfiguration') return object;
-  const clientConfig = { url: webhook.url, caBundle: Buffer.from(webhook.cert).toString('base64') };
+  const clientConfig = { url: webhookUrl };
   return { ...object, webhooks: (object.webhooks as JsonObject[]).map((entry) => ({ ...entry, clientConfig })) };
 }
 
@@ -32,11 +32,7 @@ export async function install(
   client: KubeClient,
   project: Project,
   installation: Installation,
-  {
-    standIns,
-    webhook,
-    signal,
-  }: { standIns: readonly Resource[]; webhook: { url: string; cert: string }; signal: AbortSignal },
+  { standIns, webhookUrl, signal }: { standIns: readonly Resource[]; webhookUrl: string; signal: AbortSignal },
 ): Promise<string> {
   const manifests = createApp(project, installation).charts.flatMap((chart) => chart.toJson() as KubeObject[]);
   const needed = new Set(
@@ -45,7 +41,7 @@ export async function install(
   const namespaces = [...needed].map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }));
   const objects = [...namespaces, ...standIns.map(standInCrd), ...manifests] as KubeObject[];
   for (const object of objects)
-    await client.apply(apiResourceOf(object), forThisMachine(object, webhook), { fieldManager: 'interlock-dev' });
+    await client.apply(apiResourceOf(object), forThisMachine(object, webhookUrl), { fieldManager: 'interlock-dev' });
 
   const installed = new Set(objects.map(({ metadata }) => metadata.name));
   for (const resource of [...project.resources.values()].filter(({ plural, group }) =>

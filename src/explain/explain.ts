@@ -3,6 +3,7 @@ import { evaluate } from '../engine/evaluate.js';
 import { type Pass, type Reply, type Request, newPass } from '../engine/pass.js';
 import { acceptRead } from '../engine/reading.js';
 import type { KubeClient } from '../kube/KubeClient.js';
+import { isPaused } from '../runtime/annotations.js';
 import { readLive } from '../runtime/ClusterView.js';
 import type { Effects } from '../runtime/Effects.js';
 import { EVENTS } from '../runtime/EventRecorder.js';
@@ -24,6 +25,7 @@ export interface Explanation {
   /** When the earliest deadline that a fact waits for comes. */
   wakeAt: string | undefined;
   lastError: string | undefined;
+  paused: boolean;
 }
 
 export interface Sources {
@@ -59,6 +61,7 @@ export async function explain(table: Table, self: KubeObject, sources: Sources):
       waitsFor: row.waitsFor,
     })),
     wakeAt: pass.wakeAt === undefined ? undefined : new Date(pass.wakeAt).toISOString(),
+    paused: isPaused(self),
     lastError: errorInStatus(self) ?? (await lastWarning(self, sources.client)),
   };
 }

@@ -1,6 +1,7 @@
+import { PAUSED } from '../runtime/annotations.js';
 import type { Explanation } from './explain.js';
 
-export function formatExplanation({ table, object, facts, rows, wakeAt, lastError }: Explanation): string {
+export function formatExplanation({ table, object, facts, rows, wakeAt, lastError, paused }: Explanation): string {
   const width = Math.max(...facts.map(({ name }) => name.length));
   const factLines = facts.map(
     ({ name, value, unknown }) =>
@@ -16,6 +17,7 @@ export function formatExplanation({ table, object, facts, rows, wakeAt, lastErro
     ...['', 'Facts', ...factLines],
     ...['', rows.length === 1 ? 'Row' : 'Rows that are still possible', ...rowLines],
     '',
+    ...(paused ? [`Paused by the annotation ${PAUSED}: no row runs.`] : []),
     ...(wakeAt ? [`Next deadline: ${wakeAt}`] : []),
     `Last error: ${lastError ?? 'none'}`,
   ].join('\n');

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { keyOf, nameOfKey } from '../table/json.js';
+import { type KubeObject, keyOf, nameOfKey } from '../table/json.js';
 import type { ApiResource } from '../table/model.js';
 import { ApiError, hasCode } from './ApiError.js';
 import type { KubeClient } from './KubeClient.js';
@@ -30,52 +30,83 @@ export class Cache {
   readonly #options: CacheOptions;
   /** Keys that are known or feared to have changed since the cached version. */
   readonly #doubts = new Map<string, { version: string | undefined; check?: Promise<void> | undefined }>();
-  #markSynced!: () => void;
+  /** Those that wait for the next list. */
+  readonly #waiting: (() => void)[] = [];
+  #round = new AbortController();
+  #listed: boolean = false;
+  #heardAt: number = performance.now();
   #markTried!: () => void;
 
   constructor(client: KubeClient, options: CacheOptions) {
     this.#client = client;
     this.#options = options;
-    this.synced = new Promise((resolve) => (this.#markSynced = resolve));
+    this.synced = this.relist();
     this.tried = Promise.race([this.synced, new Promise<void>((resolve) => (this.#markTried = resolve))]);
     this.store = new Store(options.indexes ?? [], options.onChange);
   }
 
-  async run(signal: AbortSignal): Promise<void> {
-    const { resource, namespace, onError } = this.#options;
-    let listed = false;
+  /** The time since the server last gave a list, an event or a bookmark. */
+  get stalenessMs(): number {
+    return performance.now() - this.#heardAt;
+  }
+
+  /** Resolves once a list that began after this call is in. */
+  relist(): Promise<void> {
+    this.#listed = false;
+    this.#round.abort();
+    return new Promise((resolve) => this.#waiting.push(resolve));
+  }
+
+  async run(stop: AbortSignal): Promise<void> {
+    stop.addEventListener('abort', () => this.#round.abort());
     let delay = FIRST_DELAY_MS;
-    while (!signal.aborted) {
+    while (!stop.aborted) {
+      const { signal } = (this.#round = new AbortController());
       const began = performance.now();
-      let atLeast = 0;
-      try {
-        if (!listed) {
-          const { items, version } = await this.#client.list(resource, { namespace, signal });
-          this.store.replace(version, items);
-          this.#markSynced();
-          listed = true;
-        }
-        await this.#client.watch(resource, this.store.position, { namespace, signal }, ({ type, object }) => {
-          const key = type === 'BOOKMARK' ? undefined : keyOf(object.metadata);
-          this.store.observe(object.metadata.resourceVersion, key, type === 'DELETED' ? undefined : object);
-        });
-      } catch (error) {
-        if (signal.aborted) return;
-        this.#markTried();
-        // 410: the version is too old. 504: it is too new for this server. 404: the kind is gone.
-        if ([404, 410, 504].some((code) => hasCode(error, code))) listed = false;
-        if (hasCode(error, 404) && resource.optional) {
-          this.store.replace('', []);
-          this.#markSynced();
-          [atLeast, delay] = [LOOK_FOR_KIND_EVERY_MS, FIRST_DELAY_MS];
-        } else if (!hasCode(error, 410)) onError(error);
-        if (error instanceof ApiError) atLeast = Math.max(atLeast, error.retryAfterMs);
-      }
-      const healthy = performance.now() - began > HEALTHY_AFTER_MS && listed;
+      const atLeast = await this.#listAndWatch(signal).then(
+        () => 0,
+        (error: unknown) => (signal.aborted ? 0 : this.#recover(error, signal)),
+      );
+      const healthy =
+        atLeast === LOOK_FOR_KIND_EVERY_MS || (performance.now() - began > HEALTHY_AFTER_MS && this.#listed);
       const wait = healthy ? 0 : (delay * (1 + Math.random())) / 2;
       delay = healthy ? FIRST_DELAY_MS : Math.min(delay * 2, MAX_DELAY_MS);
       await sleep(Math.max(wait, atLeast), undefined, { signal }).catch(() => undefined);
     }
+  }
+
+  async #listAndWatch(signal: AbortSignal): Promise<void> {
+    const { resource, namespace } = this.#options;
+    if (!this.#listed) {
+      const { items, version } = await this.#client.list(resource, { namespace, signal });
+      this.#fill(version, items, signal);
+      this.#listed = true;
+    }
+    await this.#client.watch(resource, this.store.position, { namespace, signal }, ({ type, object }) => {
+      const key = type === 'BOOKMARK' ? undefined : keyOf(object.metadata);
+      this.#heardAt = performance.now();
+      this.store.observe(object.metadata.resourceVersion, key, type === 'DELETED' ? undefined : object);
+    });
+  }
+
+  #fill(version: string, items: readonly KubeObject[], signal: AbortSignal): void {
+    signal.throwIfAborted();
+    this.store.replace(version, items);
+    this.#heardAt = performance.now();
+    for (const resolve of this.#waiting.splice(0)) resolve();
+  }
+
+  /** Returns how long to wait at least. */
+  #recover(error: unknown, signal: AbortSignal): number {
+    this.#markTried();
+    // 410: the version is too old. 504: it is too new for this server. 404: the kind is gone.
+    if ([404, 410, 504].some((code) => hasCode(error, code))) this.#listed = false;
+    if (hasCode(error, 404) && this.#options.resource.optional) {
+      this.#fill('', [], signal);
+      return LOOK_FOR_KIND_EVERY_MS;
+    }
+    if (!hasCode(error, 410)) this.#options.onError(error);
+    return error instanceof ApiError ? error.retryAfterMs : 0;
   }
 
   /** The object may have changed since `version` (undefined: since it was absent), in a way that no reply told us. */

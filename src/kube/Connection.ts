@@ -27,8 +27,8 @@ export class Connection {
     this.#endpoint = endpoint;
   }
 
-  /** Hands over the body of a successful reply piece by piece. Any other outcome is an ApiError. */
-  async send(request: HttpRequest, onText: (text: string) => void): Promise<void> {
+  /** Hands over the body of a successful reply piece by piece, and gives its status. Any other outcome is an ApiError. */
+  async send(request: HttpRequest, onText: (text: string) => void): Promise<number> {
     let stream: ClientHttp2Stream;
     try {
       const { tls, headers } = await this.#currentCredentials();
@@ -51,7 +51,7 @@ export class Connection {
     }
     if (request.body !== undefined) stream.end(request.body);
     try {
-      await receive(stream, request, onText);
+      return await receive(stream, request, onText);
     } catch (error) {
       if (error instanceof ApiError && error.code === 401) this.#credentials = undefined;
       throw error;
@@ -114,7 +114,7 @@ function receive(
   stream: ClientHttp2Stream,
   { timeoutMs, signal }: HttpRequest,
   onText: (text: string) => void,
-): Promise<void> {
+): Promise<number> {
   return new Promise((resolve, reject) => {
     let status = 0;
     let retryAfter: string | undefined;
@@ -152,7 +152,7 @@ function receive(
       else if (failure) reject(failure);
       else if (status === 0 || stream.rstCode)
         reject(new ApiError(0, 'NoAnswer', 'the connection to the API server broke'));
-      else resolve();
+      else resolve(status);
     });
   });
 }

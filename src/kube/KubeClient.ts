@@ -20,6 +20,7 @@ export interface WriteOptions {
   subresource?: string | undefined;
   dryRun?: boolean | undefined;
   fieldManager?: string | undefined;
+  signal?: AbortSignal | undefined;
 }
 
 export interface WatchEvent {
@@ -36,6 +37,8 @@ export class KubeClient {
 
   /** That of the kubeconfig's context, or of the pod. */
   readonly namespace: string;
+  /** Told of each request but watches, with its status, or 0 if it had no answer. */
+  onReply: ((method: string, code: number) => void) | undefined;
 
   private constructor(endpoint: Endpoint) {
     this.#connection = new Connection(endpoint);
@@ -46,9 +49,9 @@ export class KubeClient {
     return new KubeClient(await loadEndpoint(file));
   }
 
-  async get<T = KubeObject>(resource: ApiResource, name: ObjectName): Promise<T | undefined> {
+  async get<T = KubeObject>(resource: ApiResource, name: ObjectName, signal?: AbortSignal): Promise<T | undefined> {
     try {
-      return await this.request<T>('GET', pathOf(resource, name));
+      return await this.request<T>('GET', pathOf(resource, name), undefined, { signal });
     } catch (error) {
       if (hasCode(error, 404)) return undefined;
       throw error;
@@ -107,11 +110,15 @@ export class KubeClient {
   create<T = KubeObject>(resource: ApiResource, object: JsonObject, options: WriteOptions = {}): Promise<T> {
     const { name, namespace } = object.metadata as ObjectName;
     const { subresource } = options;
-    return this.request(
-      'POST',
-      pathOf(resource, subresource ? { name, namespace, subresource } : { namespace }, writeQuery(options)),
-      object,
-    );
+    const path = pathOf(resource, subresource ? { name, namespace, subresource } : { namespace }, writeQuery(options));
+    return this.request('POST', path, object, { signal: options.signal });
+  }
+
+  /** Conditional on the object's resourceVersion. */
+  update<T = KubeObject>(resource: ApiResource, object: KubeObject, options: WriteOptions = {}): Promise<T> {
+    return this.request('PUT', pathOf(resource, object.metadata, writeQuery(options)), object, {
+      signal: options.signal,
+    });
   }
 
   /** A JSON merge patch. It is conditional only if it sets `metadata.resourceVersion`. */
@@ -122,7 +129,7 @@ export class KubeClient {
     options: WriteOptions = {},
   ): Promise<T> {
     const path = pathOf(resource, { ...name, subresource: options.subresource }, writeQuery(options));
-    return this.request('PATCH', path, patch, { contentType: 'application/merge-patch+json' });
+    return this.request('PATCH', path, patch, { contentType: 'application/merge-patch+json', signal: options.signal });
   }
 
   /** A forced server-side apply. */
@@ -149,9 +156,11 @@ export class KubeClient {
     for (let tries = 1; ; tries += 1) {
       try {
         let text = '';
-        await this.#connection.send(request, (piece) => (text += piece));
+        const status = await this.#connection.send(request, (piece) => (text += piece));
+        this.onReply?.(method, status);
         return parse<T>(text);
       } catch (error) {
+        if (error instanceof ApiError) this.onReply?.(method, error.code);
         // Neither request was carried out, so even a write can be repeated. A 401 has reloaded the token.
         if (hasCode(error, 401) && tries === 1) continue;
         if (!hasCode(error, 429) || tries === MAX_THROTTLED_TRIES) throw error;

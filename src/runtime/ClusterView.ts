@@ -22,6 +22,7 @@ export class ClusterView {
   readonly #caches = new Map<string, Cache>();
   readonly #watches: ReadonlyMap<string, Watch>;
   readonly #listeners = new Map<string, ChangeListener[]>();
+  #needed: ReadonlySet<string> = new Set();
 
   constructor(client: KubeClient, watches: ReadonlyMap<string, Watch>, wakeups: Wakeups, log: Logger) {
     this.#client = client;
@@ -41,7 +42,17 @@ export class ClusterView {
 
   /** Resolves when the needed kinds are listed, and the others have been tried. */
   async synced(needed: ReadonlySet<string>): Promise<void> {
+    this.#needed = needed;
     await Promise.all([...this.#caches].map(([kind, cache]) => (needed.has(kind) ? cache.synced : cache.tried)));
+  }
+
+  /** Resolves when the needed kinds have been listed afresh. */
+  async relist(): Promise<void> {
+    await Promise.all([...this.#caches].filter(([kind]) => this.#needed.has(kind)).map(([, cache]) => cache.relist()));
+  }
+
+  staleness(): [kind: string, ms: number][] {
+    return [...this.#caches].map(([kind, cache]) => [kind, cache.stalenessMs]);
   }
 
   /** The cache that holds, or would hold, an object of this kind and namespace. */

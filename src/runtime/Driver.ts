@@ -1,14 +1,16 @@
 import { advance } from '../engine/advance.js';
 import { evaluate } from '../engine/evaluate.js';
-import type { Outcome, Pass, Reply, Request } from '../engine/pass.js';
+import { API_UNAVAILABLE, type EventNote, type Outcome, type Pass, type Reply, type Request } from '../engine/pass.js';
+import { describeSteps } from '../table/describe.js';
 import type { Expression } from '../table/expression.js';
-import { type Json, type KubeObject, keyOf } from '../table/json.js';
+import { type Json, type KubeObject, isJsonObject, keyOf } from '../table/json.js';
 import type { Bindings, Program } from '../table/model.js';
 import { type ClusterView, changeOf } from './ClusterView.js';
 import type { Effects } from './Effects.js';
 import type { EventRecorder } from './EventRecorder.js';
 import type { Gates } from './Gates.js';
 import type { Logger } from './log.js';
+import type { Metrics } from './Metrics.js';
 import type { Waker } from './Wakeups.js';
 import { type Writer, unavailable } from './Writer.js';
 
@@ -18,6 +20,11 @@ export interface World {
   gates: Gates;
   events: EventRecorder;
   effects: Effects;
+  metrics: Metrics;
+  /** Asked before each call and write: whether this process is still the one that acts. */
+  mayAct: () => boolean;
+  /** Stop each pass at its first change, and log what it would do. */
+  dryRun: boolean;
 }
 
 export interface PassResult {
@@ -29,6 +36,12 @@ export interface PassResult {
   opened: boolean;
 }
 
+const NOT_LEADER: Reply = {
+  type: 'fault',
+  fault: { name: API_UNAVAILABLE, message: 'this process no longer holds the Lease', retry: true },
+  open: false,
+};
+
 /** Runs passes of one controller: hands each request of the engine to the world, and each reply back. */
 export class Driver {
   constructor(readonly world: World) {}
@@ -39,21 +52,44 @@ export class Driver {
     let progress = advance(program, start);
     while (progress.request) {
       const { pass, request } = progress;
+      if (this.world.dryRun && changesSomething(request)) {
+        const steps = describeSteps(program, pass.at ?? 0).map(({ text }) => text);
+        log.info(
+          { row: rowOf(program, pass), steps, ...(pass.fault && { error: pass.fault.message }) },
+          'dry run: would take these steps',
+        );
+        return {
+          pass,
+          outcome: pass.fault ? { type: 'failed', fault: pass.fault } : { type: 'done' },
+          changes,
+          opened,
+        };
+      }
       const reply = await this.#serve(program, pass, request, log, waker);
       // Only the cache can tell whether an apply changed anything, so its wake-up has to stand.
       if (request.type === 'write' && request.write.verb !== 'apply' && reply.type === 'value') {
-        changes.add(
-          changeOf(
-            request.write.resource.kind,
-            keyOf(request.write.name),
-            (reply.value as KubeObject | null) ?? undefined,
-          ),
-        );
+        const { resource, name } = request.write;
+        changes.add(changeOf(resource.kind, keyOf(name), (reply.value as KubeObject | null) ?? undefined));
       }
       progress = advance(program, pass, { request, reply });
       opened ||= pass.unsettled === false && progress.pass.unsettled === true;
     }
-    return { pass: progress.pass, outcome: progress.outcome, changes, opened };
+    const { pass, outcome } = progress;
+    if (
+      outcome.type === 'failed' &&
+      outcome.fault.name !== API_UNAVAILABLE &&
+      program.kind !== 'Guard' &&
+      isJsonObject(pass.values.self)
+    ) {
+      await this.#record(
+        program,
+        pass,
+        pass.values.self as KubeObject,
+        { type: 'Warning', reason: outcome.fault.name, note: outcome.fault.message },
+        log,
+      );
+    }
+    return { pass, outcome, changes, opened };
   }
 
   async evaluate(bindings: Bindings, expression: Expression, given?: Record<string, Json>): Promise<Json | undefined> {
@@ -63,8 +99,16 @@ export class Driver {
     return next.value;
   }
 
+  async call({ effect, input }: Pick<Extract<Request, { type: 'call' }>, 'effect' | 'input'>): Promise<Reply> {
+    if (!this.world.mayAct()) return NOT_LEADER;
+    const observe = this.world.metrics.effectTime.startTimer({ effect: effect.name });
+    const reply = await this.world.effects.call(effect, input);
+    observe({ result: reply.type === 'fault' ? reply.fault.name : 'ok' });
+    return reply;
+  }
+
   async #serve(program: Program, pass: Pass, request: Request, log: Logger, waker: Waker | undefined): Promise<Reply> {
-    const { view, gates, effects, writer, events } = this.world;
+    const { view, gates, writer, mayAct } = this.world;
     const row = rowOf(program, pass);
     switch (request.type) {
       case 'read':
@@ -73,22 +117,37 @@ export class Driver {
         return { type: 'value', value: gates.isEnabled(request.gate, waker) };
       case 'call':
         log.debug({ row, effect: request.effect.name }, 'call');
-        return effects.call(request.effect, request.input);
+        return this.call(request);
       case 'write': {
         const { verb, resource, name } = request.write;
         log.debug({ row, verb, kind: resource.kind, target: keyOf(name) }, 'write');
-        return writer.write(request.write);
+        return mayAct() ? writer.write(request.write) : NOT_LEADER;
       }
       case 'event':
-        await events.record(
-          request.regarding,
-          request.event,
-          { controller: program.controller, action: row ?? program.name },
-          log,
+        log[request.event.type === 'Warning' ? 'warn' : 'info'](
+          { row, reason: request.event.reason, note: request.event.note },
+          'event',
         );
+        await this.#record(program, pass, request.regarding, request.event, log);
         return { type: 'value', value: null };
     }
   }
+
+  async #record(program: Program, pass: Pass, regarding: KubeObject, event: EventNote, log: Logger): Promise<void> {
+    const { events, mayAct, dryRun } = this.world;
+    if (mayAct() && !dryRun)
+      await events.record(
+        regarding,
+        event,
+        { controller: program.controller, action: rowOf(program, pass) ?? program.name },
+        log,
+      );
+  }
+}
+
+function changesSomething(request: Request): boolean {
+  if (request.type === 'call') return request.effect.settle !== undefined;
+  return request.type === 'event' || (request.type === 'write' && request.fact === undefined);
 }
 
 export function rowOf(program: Program, pass: Pass): string | undefined {

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../table/json.js';
 import type { Controller, Effect, Settings } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import { millisecondsOf } from '../table/settings.js';
-import type { EffectContext, StartController } from './implementation.js';
+import type { Diagnosis, EffectContext, StartController } from './implementation.js';
 import type { Logger } from './log.js';
 
 type Method = (input: JsonObject, context: EffectContext) => Promise<Json | undefined>;
@@ -67,6 +67,10 @@ export class Effects {
       clearTimeout(timer);
       this.#running.delete(abort);
     }
+  }
+
+  async diagnose(signal: AbortSignal): Promise<Diagnosis[]> {
+    return (await this.#parts.diagnose?.({ signal })) ?? [];
   }
 
   abortAll(): void {

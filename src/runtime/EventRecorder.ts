@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { EventNote } from '../engine/pass.js';
+import { hasCode } from '../kube/ApiError.js';
 import type { KubeClient } from '../kube/KubeClient.js';
-import type { KubeObject } from '../table/json.js';
+import { microTime } from '../kube/Lease.js';
+import type { KubeObject, ObjectName } from '../table/json.js';
 import type { ApiResource } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import type { Logger } from './log.js';
@@ -14,15 +16,23 @@ export const EVENTS: ApiResource = {
   namespaced: true,
 };
 const MAX_NOTE_BYTES = 1024;
+const TIMEOUT_MS = 5000;
+/** As in client-go: for each object a burst, and then one every five minutes. */
+const ALLOWANCE = { burst: 25, refillMs: 300_000 };
+const REMEMBERED_OBJECTS = 4096;
 
-/** The API server demands exactly six fractional digits. */
-export function microTime(time: number): string {
-  return new Date(time).toISOString().replace('Z', '000Z');
+interface History {
+  allowance: number;
+  at: number;
+  /** The latest Event, into whose series a repeat is folded. */
+  last?: { said: string; name: ObjectName; count: number };
 }
 
 /** Events are best effort: one that cannot be stored is logged, and fails nothing. */
 export class EventRecorder {
   readonly #client: KubeClient;
+  /** By UID, least recently used first. */
+  readonly #histories = new Map<string, History>();
 
   constructor(client: KubeClient) {
     this.#client = client;
@@ -36,23 +46,52 @@ export class EventRecorder {
   ): Promise<void> {
     const { apiVersion, kind, metadata } = regarding;
     const { name, namespace, uid } = metadata;
-    log[event.type === 'Warning' ? 'warn' : 'info']({ reason: event.reason, note: event.note }, 'event');
+    const history = this.#historyOf(uid);
+    const said = JSON.stringify(event);
+    const repeated = history.last?.said === said ? history.last : undefined;
+    if (repeated) repeated.count += 1;
+    if (history.allowance < 1) return;
+    history.allowance -= 1;
+    const options = { signal: AbortSignal.timeout(TIMEOUT_MS) };
     try {
-      await this.#client.create(EVENTS, {
+      if (repeated)
+        return void (await this.#client.patch(
+          EVENTS,
+          repeated.name,
+          { series: { count: repeated.count, lastObservedTime: microTime(Date.now()) } },
+          options,
+        ));
+      const eventName = {
+        name: `${name.slice(0, 230).replace(/[.-]+$/, '')}.${randomBytes(8).toString('hex')}`,
+        namespace: namespace ?? 'default',
+      };
+      const body = {
         ...event,
-        metadata: {
-          name: `${name.slice(0, 230).replace(/[.-]+$/, '')}.${randomBytes(8).toString('hex')}`,
-          namespace: namespace ?? 'default',
-        },
+        metadata: eventName,
         note: event.note.slice(0, new TextEncoder().encodeInto(event.note, new Uint8Array(MAX_NOTE_BYTES)).read),
         regarding: { apiVersion, kind, name, namespace, uid },
         eventTime: microTime(Date.now()),
         action: source.action,
         reportingController: `interlock.dev/${source.controller}`,
         reportingInstance: hostname().slice(0, 128),
-      });
+      };
+      await this.#client.create(EVENTS, body, options);
+      history.last = { said, name: eventName, count: 1 };
     } catch (error) {
-      log.warn({ reason: event.reason, error: messageOf(error) }, 'cannot store the event');
+      // The series has expired, so the next repeat starts a new one.
+      if (hasCode(error, 404)) delete history.last;
+      else log.warn({ reason: event.reason, error: messageOf(error) }, 'cannot store the event');
     }
+  }
+
+  #historyOf(uid: string): History {
+    const now = performance.now();
+    const history = this.#histories.get(uid) ?? { allowance: ALLOWANCE.burst, at: now };
+    history.allowance = Math.min(ALLOWANCE.burst, history.allowance + (now - history.at) / ALLOWANCE.refillMs);
+    history.at = now;
+    this.#histories.delete(uid);
+    this.#histories.set(uid, history);
+    if (this.#histories.size > REMEMBERED_OBJECTS) this.#histories.delete(this.#histories.keys().next().value ?? '');
+    return history;
   }
 }

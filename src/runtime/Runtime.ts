@@ -1,38 +1,24 @@
-import { setMaxListeners } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeClient } from '../kube/KubeClient.js';
+import { Lease, type LeaseOptions } from '../kube/Lease.js';
 import { watchesOf } from '../table/access.js';
-import { type Controller, type Guard, type Settings, callsEffects } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
-import { millisecondsOf } from '../table/settings.js';
 import { type AdmissionRequest, serveAdmission } from './admissionServer.js';
+import type { CertificateSource } from './certificates.js';
 import { ClusterView } from './ClusterView.js';
-import { Driver } from './Driver.js';
-import { Effects } from './Effects.js';
 import { EventRecorder } from './EventRecorder.js';
 import { Gates } from './Gates.js';
-import { applyGuard } from './guarding.js';
-import type { StartController } from './implementation.js';
 import type { Address, Listening } from './listen.js';
 import type { Logger } from './log.js';
 import { Metrics } from './Metrics.js';
-import type { RunnerParts } from './Scheduler.js';
+import { type LoadedController, RunningController } from './RunningController.js';
 import { serveHealth, serveMetrics } from './statusServers.js';
-import { Subjects } from './Subjects.js';
-import { SweepRunner } from './SweepRunner.js';
-import { TableRunner } from './TableRunner.js';
 import { Wakeups } from './Wakeups.js';
-import type { Backoff } from './WorkQueue.js';
 import { Writer } from './Writer.js';
 
-const BACKOFF: Backoff = { firstMs: 1000, maxMs: 300_000 };
-/** Inside a pod's default 30 s. */
-const SHUTDOWN_GRACE_MS = 20_000;
-
-export interface LoadedController {
-  controller: Controller;
-  settings: Settings;
-  start: StartController | undefined;
-}
+/** How long running passes get at a stop: inside a pod's 30 s, or so that a successor starts within 3 s. */
+const GRACE_MS = { alone: 20_000, elected: 1000 };
 
 export interface RuntimeOptions {
   client: KubeClient;
@@ -42,131 +28,139 @@ export interface RuntimeOptions {
   /** For each table and each sweep. */
   workers: number;
   log: Logger;
-  webhook?: { address: Address; certDir: string } | undefined;
+  lease?: LeaseOptions | undefined;
+  dryRun?: boolean | undefined;
+  /** `lingerMs`: how long it goes on after a stop, while the Service's endpoints catch up. */
+  webhook?: { address: Address; certificate: CertificateSource; lingerMs?: number } | undefined;
   healthAddress?: Address | undefined;
   metricsAddress?: Address | undefined;
 }
 
-/** Executes the tables, guards and sweeps of some controllers. */
+/** One process: every replica caches and serves admission, and the one that holds the Lease runs tables and sweeps. */
 export class Runtime {
   readonly #options: RuntimeOptions;
-  readonly #wakeups = new Wakeups();
   readonly #metrics = new Metrics();
   readonly #view: ClusterView;
   readonly #gates: Gates;
-  readonly #effects: Effects[] = [];
-  readonly #subjects: Subjects[] = [];
-  readonly #runners: (TableRunner | SweepRunner)[] = [];
-  readonly #guards: { guard: Guard; driver: Driver }[] = [];
+  readonly #lease: Lease | undefined;
+  readonly #controllers: RunningController[];
+  readonly #servers: Listening[] = [];
   #ready: boolean = false;
+  #abandoned: boolean = false;
 
   constructor(options: RuntimeOptions) {
-    const { client, controllers, featureGates, log } = options;
-    this.#options = options;
+    const { client, controllers, featureGates, workers, log, lease, dryRun = false } = options;
+    const [wakeups, metrics] = [new Wakeups(), this.#metrics];
     const watched = controllers.map(({ controller }) => ({
       ...controller,
       gates: new Map([...controller.gates].filter(([name]) => !featureGates.has(name))),
     }));
-    this.#view = new ClusterView(client, watchesOf(watched), this.#wakeups, log);
-    this.#gates = new Gates(featureGates, this.#wakeups, log);
-    for (const loaded of controllers) this.#add(loaded);
+    const view = new ClusterView(client, watchesOf(watched), wakeups, log);
+    this.#options = options;
+    this.#view = view;
+    this.#gates = new Gates(featureGates, wakeups, log);
+    this.#lease =
+      lease && new Lease(client, lease, (error) => log.warn({ error: messageOf(error) }, 'cannot reach the Lease'));
+    const mayAct = (): boolean => !this.#abandoned && (this.#lease?.isHeld() ?? true);
+    const world = {
+      view,
+      metrics,
+      mayAct,
+      dryRun,
+      gates: this.#gates,
+      writer: new Writer(client, view),
+      events: new EventRecorder(client),
+    };
+    this.#controllers = controllers.map((loaded) => new RunningController(loaded, world, { wakeups, workers, log }));
+    client.onReply = (method, code) => metrics.requests.inc({ method, code: code || '<error>' });
+    metrics.gauge(
+      'interlock_watch_staleness_seconds',
+      'The time since the API server last confirmed a cache.',
+      ['kind'],
+      () => view.staleness().map(([kind, ms]) => [{ kind }, ms / 1000]),
+    );
+    if (lease)
+      metrics.gauge('leader_election_master_status', '1 on the leader.', ['name'], () => [
+        [{ name: lease.name }, Number(mayAct())],
+      ]);
   }
 
   get ready(): boolean {
     return this.#ready;
   }
 
-  /** Runs until the signal, then lets the running passes end. Rejects only if a server cannot start. */
+  /** Runs until the signal, then lets the running passes end. Rejects if a server cannot start or the Lease is lost. */
   async run(signal: AbortSignal): Promise<void> {
-    const { controllers, webhook, healthAddress, metricsAddress, log } = this.#options;
-    const stopping = new Promise<void>((resolve) =>
-      signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve()),
-    );
+    const stopping = signal.aborted ? Promise.resolve() : once(signal, 'abort');
     const watching = new AbortController();
     setMaxListeners(0, watching.signal);
     const caches = this.#view.run(watching.signal);
-    const servers: Listening[] = [];
     try {
-      if (healthAddress) servers.push(await serveHealth(healthAddress, () => this.#ready));
-      if (metricsAddress) servers.push(await serveMetrics(metricsAddress, this.#metrics));
-      // A gate whose object cannot be read is off, so it does not hold up the start.
-      const needed = watchesOf(controllers.map(({ controller }) => ({ ...controller, gates: new Map() })));
-      await Promise.race([this.#view.synced(new Set(needed.keys())), stopping]);
-      if (signal.aborted) return;
-      for (const gate of controllers.flatMap(({ controller }) => [...controller.gates.values()]))
-        this.#gates.follow(gate, this.#view);
-      if (webhook && this.#guards.length > 0) {
-        servers.push(await serveAdmission(webhook.address, webhook.certDir, (request) => this.#review(request), log));
-      }
-      for (const subjects of this.#subjects) subjects.inherit();
-      for (const runner of this.#runners) runner.start();
-      this.#ready = true;
-      log.info({ controllers: controllers.map(({ controller }) => controller.name) }, 'ready');
-      await stopping;
+      await this.#serve(signal, stopping);
+      if (!signal.aborted) await this.#lead(signal, stopping);
+      if (this.#servers.length > 0 && this.#options.webhook?.lingerMs) await sleep(this.#options.webhook.lingerMs);
     } finally {
       this.#ready = false;
-      await this.#drain();
-      // Only now: the last passes' writes may have to go through our own guards.
-      await Promise.all(servers.map((server) => server.close()));
+      await Promise.all([
+        ...this.#servers.map((server) => server.close()),
+        ...this.#controllers.map((controller) => controller.stop()),
+      ]);
       watching.abort();
       await caches;
-      log.info({}, 'stopped');
+      this.#options.log.info({}, 'stopped');
     }
   }
 
-  #add({ controller, settings, start }: LoadedController): void {
-    const { client, workers } = this.#options;
-    const log = this.#options.log.child({ controller: controller.name });
-    const effects = new Effects(controller, start, settings, log);
-    const view = this.#view;
-    const driver = new Driver({
-      view,
-      effects,
-      gates: this.#gates,
-      writer: new Writer(client, view),
-      events: new EventRecorder(client),
-    });
-    const settleMs = Math.max(
-      0,
-      ...[...controller.effects.values()].map(({ settle }) => (settle ? millisecondsOf(settle, settings) : 0)),
-    );
-    const byKind = new Map<string, Subjects>();
-    const partsFor = (kind: string): RunnerParts => {
-      const subjects = byKind.get(kind) ?? new Subjects(callsEffects(controller, kind) ? settleMs : 0);
-      byKind.set(kind, subjects);
-      return { driver, subjects, settings, workers, backoff: BACKOFF, metrics: this.#metrics, log };
-    };
-    for (const table of controller.tables)
-      this.#runners.push(new TableRunner(table, partsFor(table.resource.kind), this.#wakeups));
-    for (const sweep of controller.sweeps) {
-      const hasTable = controller.tables.some((table) => table.resource === sweep.resource);
-      this.#runners.push(new SweepRunner(sweep, partsFor(sweep.resource.kind), hasTable));
+  async #serve(signal: AbortSignal, stopping: Promise<unknown>): Promise<void> {
+    const { webhook, healthAddress, metricsAddress, log } = this.#options;
+    const controllers = this.#options.controllers.map(({ controller }) => controller);
+    if (healthAddress) this.#servers.push(await serveHealth(healthAddress, () => this.#ready && !signal.aborted));
+    if (metricsAddress) this.#servers.push(await serveMetrics(metricsAddress, this.#metrics));
+    // A gate whose object cannot be read is off, so it does not hold up the start.
+    const needed = watchesOf(controllers.map((controller) => ({ ...controller, gates: new Map() })));
+    await Promise.race([this.#view.synced(new Set(needed.keys())), stopping]);
+    if (signal.aborted) return;
+    for (const gate of controllers.flatMap(({ gates }) => [...gates.values()])) this.#gates.follow(gate, this.#view);
+    if (webhook && controllers.some(({ guards }) => guards.length > 0)) {
+      const review = (request: AdmissionRequest): Promise<string | undefined> => this.#review(request);
+      const server = await serveAdmission({ ...webhook, review, log, signal, metrics: this.#metrics });
+      if (server) this.#servers.push(server);
     }
-    this.#guards.push(...controller.guards.map((guard) => ({ guard, driver })));
-    this.#subjects.push(...byKind.values());
-    this.#effects.push(effects);
+    this.#ready = true;
+    log.info({ controllers: controllers.map(({ name }) => name) }, 'ready');
+  }
+
+  async #lead(signal: AbortSignal, stopping: Promise<unknown>): Promise<void> {
+    const lease = this.#lease;
+    await lease?.acquire(signal);
+    const keeping = new AbortController();
+    const lost = lease?.keep(keeping.signal) ?? once(keeping.signal, 'abort');
+    const ending = Promise.race([stopping, lost]);
+    // The caches may be older than the last leader's writes.
+    if (lease && !signal.aborted) await Promise.race([this.#view.relist(), ending]);
+    if (!signal.aborted && lease?.isHeld() !== false) {
+      this.#options.log.info({ identity: this.#options.lease?.identity }, 'leading');
+      for (const controller of this.#controllers) controller.start();
+    }
+    await ending;
+    await this.#drain(signal.aborted ? GRACE_MS[lease ? 'elected' : 'alone'] : 0);
+    keeping.abort();
+    await lost;
+    await lease?.release();
+    if (!signal.aborted) throw new Error('lost the Lease, so another replica may be acting');
+  }
+
+  /** Past the grace time no pass may act again. What it has sent is like a call before a crash: the successor waits for it. */
+  async #drain(graceMs: number): Promise<void> {
+    const drained = Promise.all(this.#controllers.map((controller) => controller.drain())).then(() => true);
+    if (!(await Promise.race([drained, sleep(graceMs, false, { ref: false })])))
+      this.#options.log.warn({}, 'abandoning the passes that still run');
+    this.#abandoned = true;
+    for (const controller of this.#controllers) controller.abortCalls();
   }
 
   async #review(request: AdmissionRequest): Promise<string | undefined> {
-    const denials = await Promise.all(
-      this.#guards.map(({ guard, driver }) => applyGuard(guard, request, driver, this.#options.log)),
-    );
+    const denials = await Promise.all(this.#controllers.flatMap((controller) => controller.review(request)));
     return denials.find((denial) => denial !== undefined);
-  }
-
-  async #drain(): Promise<void> {
-    const { client, log } = this.#options;
-    const timer = setTimeout(() => {
-      log.warn({}, 'abandoning the passes that still run');
-      client.close();
-      for (const effects of this.#effects) effects.abortAll();
-    }, SHUTDOWN_GRACE_MS);
-    await Promise.all(this.#runners.map((runner) => runner.stop()));
-    clearTimeout(timer);
-    for (const effects of this.#effects) {
-      await effects
-        .stop()
-        .catch((error: unknown) => log.warn({ error: messageOf(error) }, 'a controller did not stop cleanly'));
-    }
   }
 }

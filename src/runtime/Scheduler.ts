@@ -33,8 +33,10 @@ export class Scheduler {
     let passes = 0;
     this.queue = new WorkQueue(parts.workers, parts.backoff, async (key) => {
       const log = parts.log.child({ table: program.name, object: key, pass: (passes += 1) });
+      const observe = parts.metrics.passTime.startTimer({ controller: program.name });
       try {
         await work(key, log);
+        observe();
       } catch (error) {
         log.error(
           { error: error instanceof Error ? error.stack : String(error), retryInMs: this.queue.retry(key) },
@@ -42,14 +44,16 @@ export class Scheduler {
         );
       }
     });
-    parts.metrics.watchQueue(program.name, this.queue);
+    parts.metrics.queues.set(program.name, this.queue);
   }
 
   /** Schedules what follows the pass. Returns false if nothing does. */
   conclude(key: string, { pass, outcome }: PassResult, settlesInMs: number, log: Logger): boolean {
     const { queue } = this;
     const row = rowOf(this.#program, pass);
-    const count = (result: string): void => this.#parts.metrics.countPass(this.#program.name, result);
+    const { metrics } = this.#parts;
+    const controller = this.#program.name;
+    const count = (result: string): void => metrics.passes.inc({ controller, result });
     const restless = (this.#restless.get(key) ?? 0) + 1;
     this.#restless.delete(key);
     if (pass.wrote && outcome.type === 'done') log.info({ row }, 'row done');
@@ -57,6 +61,8 @@ export class Scheduler {
     if (outcome.type === 'failed') {
       const { name, message, retry } = outcome.fault;
       count('error');
+      metrics.errors.inc({ controller });
+      if (retry) metrics.retries.inc({ controller, name: controller });
       log.warn({ row, fault: name, error: message, retryInMs: retry ? queue.retry(key) : undefined }, 'row failed');
       return retry;
     }
@@ -87,7 +93,7 @@ export class Scheduler {
   }
 
   forget(key: string): void {
-    this.queue.resetBackoff(key);
+    this.queue.forget(key);
     this.#restless.delete(key);
   }
 }

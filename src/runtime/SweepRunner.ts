@@ -5,6 +5,7 @@ import { type Json, type JsonObject, keyOf } from '../table/json.js';
 import type { Read, Sweep } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import { millisecondsOf } from '../table/settings.js';
+import { isPaused } from './annotations.js';
 import type { Logger } from './log.js';
 import { type RunnerParts, Scheduler } from './Scheduler.js';
 import { WorkQueue } from './WorkQueue.js';
@@ -45,10 +46,10 @@ export class SweepRunner {
     const { driver, settings, log } = this.#parts;
     const { list, every } = this.#sweep;
     try {
-      const reply = await driver.world.effects.call(
-        list.effect,
-        (await driver.evaluate(list, list.input)) as JsonObject,
-      );
+      const reply = await driver.call({
+        effect: list.effect,
+        input: (await driver.evaluate(list, list.input)) as JsonObject,
+      });
       if (reply.type !== 'value') throw new Error(reply.type === 'fault' ? reply.fault.message : reply.type);
       this.#items = new Map((reply.value as Json[]).flatMap((item) => this.#keyed(item)));
       for (const key of this.#items.keys()) this.#scheduler.queue.add(key);
@@ -79,9 +80,11 @@ export class SweepRunner {
     const query = queryOf(this.#sweep.reads.get('self') as Read, new Variables(this.#sweep, newPass({ item }, 0)));
     const subject = keyOf({ namespace: query?.namespace, name: query?.name ?? key });
     await subjects.inTurn(subject, async () => {
+      const [self] = query ? await driver.world.view.read(query) : [];
+      if (isPaused(self)) return;
       let unsettled = subjects.unsettled(subject);
       // An object that does not exist gets no pass from its table, and holds nothing that a late call could contradict.
-      if (unsettled === 'ask' && !(query && (await driver.world.view.read(query)).length > 0)) unsettled = false;
+      if (unsettled === 'ask' && !self) unsettled = false;
       const result = await driver.run(this.#sweep, newPass({ item }, Date.now(), unsettled !== false), log);
       if (result.opened) subjects.leaveOpen(subject);
       const wait = unsettled === 'ask' && this.#hasTable ? FIRST_PASS_WAIT_MS : subjects.remainingMs(subject);

@@ -2,7 +2,9 @@ import { newPass } from '../engine/pass.js';
 import { nameOfKey } from '../table/json.js';
 import type { Table } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
+import { PAUSED, asksForRetry, isPaused } from './annotations.js';
 import type { Logger } from './log.js';
+import type { Standing } from './Metrics.js';
 import { type RunnerParts, Scheduler } from './Scheduler.js';
 import type { Waker, Wakeups } from './Wakeups.js';
 
@@ -19,6 +21,7 @@ export class TableRunner {
   readonly #wakeups: Wakeups;
   readonly #scheduler: Scheduler;
   readonly #tracked = new Map<string, Tracked>();
+  readonly #standings = new Map<string, Standing>();
 
   constructor(table: Table, parts: RunnerParts, wakeups: Wakeups) {
     this.#table = table;
@@ -27,11 +30,12 @@ export class TableRunner {
     this.#scheduler = new Scheduler(table, parts, (key, log) =>
       parts.subjects.inTurn(key, () => this.#reconcile(key, log)),
     );
-    // From its first pass on, an object is woken through its own read.
+    parts.metrics.standings.set(table.name, this.#standings);
     parts.driver.world.view.onChange(table.resource, (key, before, after) => {
-      if (before?.metadata.uid === after?.metadata.uid) return;
-      this.#scheduler.forget(key);
-      if (after) this.#scheduler.queue.add(key);
+      const afresh = before?.metadata.uid !== after?.metadata.uid || asksForRetry(before, after);
+      if (afresh) this.#scheduler.forget(key);
+      // From its first pass on, an object is woken through its own read.
+      if (after && (afresh || !this.#tracked.has(key))) this.#scheduler.queue.add(key);
     });
   }
 
@@ -74,14 +78,36 @@ export class TableRunner {
     if (!self) {
       this.#wakeups.unsubscribe(waker);
       this.#tracked.delete(key);
+      this.#standings.delete(key);
       this.#scheduler.forget(key);
       return undefined;
+    }
+    if (isPaused(self)) {
+      log.info({ annotation: PAUSED }, 'paused');
+      return void this.#note(key, '', 'paused');
     }
     const unsettled = subjects.unsettled(key);
     const result = await driver.run(this.#table, newPass({ self }, Date.now(), unsettled), log, waker);
     if (result.opened) subjects.leaveOpen(key);
     else if (unsettled === 'ask') subjects.answer(key, result.pass.unsettled !== false);
     this.#scheduler.conclude(key, result, subjects.remainingMs(key), log);
+    const row = result.pass.row === undefined ? undefined : this.#table.rows[result.pass.row];
+    const { type } = result.outcome;
+    const between = type === 'conflict' || (type === 'done' && result.pass.wrote);
+    if (!between)
+      this.#note(
+        key,
+        row?.name ?? '',
+        type === 'failed' ? 'failing' : type === 'settling' || row?.waitsFor ? 'waiting' : undefined,
+      );
     return result.changes;
+  }
+
+  // A failure and the settle wait after it are one spell of being stuck, so the time runs on through both.
+  #note(key: string, row: string, state: NonNullable<Standing['stuck']>['state'] | undefined): void {
+    const earlier = this.#standings.get(key)?.stuck;
+    const stuck =
+      state === 'waiting' && !row && earlier ? earlier : state && { state, since: earlier?.since ?? performance.now() };
+    this.#standings.set(key, { row, stuck });
   }
 }

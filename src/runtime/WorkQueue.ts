@@ -9,29 +9,38 @@ export interface Backoff {
  */
 export class WorkQueue {
   readonly #work: (key: string) => Promise<void>;
-  readonly #workers: number;
   readonly #backoff: Backoff;
   readonly #waiting = new Set<string>();
+  /** What was added before the start. It goes after everything else. */
+  readonly #backlog = new Set<string>();
   readonly #running = new Map<string, { again: boolean; done: Promise<void> }>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #failures = new Map<string, number>();
   #state: 'held' | 'started' | 'stopped' = 'held';
 
   /** `work` must not reject. */
-  constructor(workers: number, backoff: Backoff, work: (key: string) => Promise<void>) {
-    this.#workers = workers;
+  constructor(
+    readonly workers: number,
+    backoff: Backoff,
+    work: (key: string) => Promise<void>,
+  ) {
     this.#backoff = backoff;
     this.#work = work;
   }
 
   get depth(): number {
-    return this.#waiting.size;
+    return this.#waiting.size + this.#backlog.size;
+  }
+
+  get active(): number {
+    return this.#running.size;
   }
 
   add(key: string): void {
     const running = this.#running.get(key);
     if (running) running.again = true;
-    else this.#waiting.add(key);
+    else (this.#state === 'held' ? this.#backlog : this.#waiting).add(key);
+    if (this.#state !== 'held') this.#backlog.delete(key);
     this.#dispatch();
   }
 
@@ -54,6 +63,11 @@ export class WorkQueue {
     return delay;
   }
 
+  /** Drops a key that waits, with its backoff. */
+  forget(key: string): void {
+    for (const keys of [this.#waiting, this.#backlog, this.#failures]) keys.delete(key);
+  }
+
   resetBackoff(key: string): void {
     this.#failures.delete(key);
   }
@@ -71,9 +85,11 @@ export class WorkQueue {
   }
 
   #dispatch(): void {
-    for (const key of this.#waiting) {
-      if (this.#state !== 'started' || this.#running.size >= this.#workers) return;
-      this.#waiting.delete(key);
+    while (this.#state === 'started' && this.#running.size < this.workers) {
+      const from = this.#waiting.size > 0 ? this.#waiting : this.#backlog;
+      const [key] = from;
+      if (key === undefined) return;
+      from.delete(key);
       // Through the event loop: passes that need no I/O would otherwise starve watches and admission.
       const done = new Promise((resolve) => setImmediate(resolve)).then(() => this.#run(key));
       this.#running.set(key, { again: false, done });

@@ -1,15 +1,19 @@
-import { readFile } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
-import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createSecureContext } from 'node:tls';
 import { z } from 'zod';
+import { hasCode } from '../kube/ApiError.js';
 import { type JsonObject, isJsonObject } from '../table/json.js';
 import { messageOf } from '../table/problem.js';
+import type { CertificateSource, KeyPair } from './certificates.js';
 import { type Address, type Listening, listen, readBody } from './listen.js';
 import type { Logger } from './log.js';
+import type { Metrics } from './Metrics.js';
 
 /** A review holds two objects of up to 3 MiB each. */
 const MAX_REVIEW_BYTES = 7 * 1024 * 1024;
+const FIRST_CERTIFICATE_RETRY_MS = 1000;
 
 const jsonObject = z.custom<JsonObject>(isJsonObject, 'expected an object');
 const reviewFormat = z.object({
@@ -33,23 +37,54 @@ export type AdmissionRequest = z.infer<typeof reviewFormat>['request'];
 /** Resolves to the reason for a denial, or to undefined to allow. */
 export type Reviewer = (request: AdmissionRequest) => Promise<string | undefined>;
 
-/** Serves `POST /validate`, with `tls.crt` and `tls.key` from `certDir`. */
-export async function serveAdmission(
-  address: Address,
-  certDir: string,
-  review: Reviewer,
-  log: Logger,
-): Promise<Listening> {
-  const read = (name: string): Promise<Buffer> =>
-    readFile(join(certDir, name)).catch((error: unknown) => {
-      throw new Error(`cannot read the webhook certificate (see --webhook-cert-dir): ${messageOf(error)}`);
-    });
-  const server = createServer({ cert: await read('tls.crt'), key: await read('tls.key') }, (request, response) => {
+export interface AdmissionOptions {
+  address: Address;
+  certificate: CertificateSource;
+  review: Reviewer;
+  metrics: Metrics;
+  log: Logger;
+  signal: AbortSignal;
+}
+
+/** Serves `POST /validate` once there is a certificate, and follows its renewals. Undefined if the signal comes first. */
+export async function serveAdmission({
+  address,
+  certificate,
+  review,
+  metrics,
+  log,
+  signal,
+}: AdmissionOptions): Promise<Listening | undefined> {
+  const fetchPair = async (): Promise<KeyPair | undefined> => {
+    try {
+      const pair = await certificate.current();
+      // Two files can be read between their writes.
+      createSecureContext(pair);
+      return pair;
+    } catch (error) {
+      log[hasCode(error, 409) ? 'debug' : 'warn'](
+        { error: messageOf(error) },
+        'cannot get the webhook certificate; trying again',
+      );
+      return undefined;
+    }
+  };
+  const pause = (ms: number, until: AbortSignal): Promise<boolean> =>
+    sleep(ms, true, { signal: until }).catch(() => false);
+  let served = await fetchPair();
+  while (!served && (await pause(FIRST_CERTIFICATE_RETRY_MS, signal))) served = await fetchPair();
+  if (!served) return undefined;
+
+  const server = createServer(served, (request, response) => {
+    const observe = metrics.reviewTime.startTimer({ webhook: '/validate' });
     answer(request, review).then(
       ([status, body]) => {
-        if (typeof body === 'string') log.warn({ status, error: body }, 'refused a bad admission request');
+        if (typeof body === 'string' && status !== 405)
+          log.warn({ status, error: body }, 'refused a bad admission request');
         response.writeHead(status, { 'content-type': typeof body === 'string' ? 'text/plain' : 'application/json' });
         response.end(typeof body === 'string' ? `${body}\n` : JSON.stringify(body));
+        metrics.reviews.inc({ webhook: '/validate', code: status });
+        observe();
       },
       (error: unknown) => {
         log.warn({ error: messageOf(error) }, 'an admission request broke off');
@@ -61,7 +96,17 @@ export async function serveAdmission(
   server.keepAliveTimeout = 120_000;
   server.requestTimeout = 30_000;
   server.headersTimeout = 30_000;
-  return listen(server, address, 'admission');
+  const { port, close } = await listen(server, address, 'admission');
+  const closing = new AbortController();
+  void (async () => {
+    while (await pause(certificate.pollMs, closing.signal)) {
+      const pair = await fetchPair();
+      if (!pair || pair.cert === served.cert) continue;
+      server.setSecureContext((served = pair));
+      log.info({}, 'serving a new webhook certificate');
+    }
+  })();
+  return { port, close: () => (closing.abort(), close()) };
 }
 
 async function answer(request: IncomingMessage, review: Reviewer): Promise<[number, string | JsonObject]> {

@@ -11,15 +11,23 @@ export interface StartContext<TSettings> {
   log: Logger;
 }
 
-export interface Stoppable {
+export interface Diagnosis {
+  /** `unfinished` is work that an uninstall would strand. */
+  level: 'ok' | 'warning' | 'error' | 'unfinished';
+  message: string;
+}
+
+export interface ControllerHooks {
   /** Called once at shutdown, after the last call has ended. */
   stop?: () => Promise<void>;
+  /** For `interlock doctor`: looks at the outside system, and changes nothing. */
+  diagnose?: (context: EffectContext) => Promise<Diagnosis[]>;
 }
 
 /** The default export of `src/controllers/<name>/index.ts`. Codegen writes the exact type for each controller. */
 export type StartController = (
   context: StartContext<never>,
-) => Stoppable & { effects?: Record<string, object>; functions?: object };
+) => ControllerHooks & { effects?: Record<string, object>; functions?: object };
 
 /** For each controller that has code, how to load it. */
 export type Registry = Readonly<Record<string, () => Promise<StartController>>>;

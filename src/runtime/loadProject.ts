@@ -31,7 +31,7 @@ export function readSchemaFiles(root: string, overlay?: string): SourceFile[] {
   return [...new Map(files.map((file) => [file.place, file])).values()];
 }
 
-function decode(file: string, bytes: Buffer): string {
+export function decode(file: string, bytes: Buffer): string {
   const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);

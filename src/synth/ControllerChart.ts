@@ -1,69 +1,116 @@
-import { Chart, Duration, Size } from 'cdk8s';
-import * as kplus from 'cdk8s-plus-28';
+import { Chart } from 'cdk8s';
+import { ServiceAccount, k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
-import type { Installation } from './installation.js';
+import { type Installation, isGuarded } from './installation.js';
 import { Permissions } from './Permissions.js';
 import { WEBHOOK_PORT, Webhooks } from './Webhooks.js';
 
-const HEALTH_PORT = 8081;
-const METRICS_PORT = 8080;
+const PORTS = { metrics: 8080, health: 8081 };
 const CERT_DIR = '/etc/interlock/webhook';
 const NON_ROOT = 65532;
 
-/** Everything but the CRDs. */
+/** Everything but the CRDs. `namespaces` are those that others own, and that we therefore never declare. */
 export class ControllerChart extends Chart {
-  constructor(scope: Construct, id: string, installation: Installation) {
-    const { name, namespace, image, controllers } = installation;
+  constructor(scope: Construct, id: string, installation: Installation, namespaces: readonly string[]) {
+    const { name, namespace, replicas } = installation;
     const labels = { 'app.kubernetes.io/name': name };
     super(scope, id, { labels });
     const metadata = { name, namespace };
-    const guarded = controllers.some(({ guards }) => guards.length > 0);
+    const selector = { matchLabels: labels };
 
-    new kplus.k8s.KubeNamespace(this, 'namespace', { metadata: { name: namespace } });
-    const serviceAccount = new kplus.ServiceAccount(this, 'account', { metadata, automountToken: true });
-    new Permissions(this, 'permissions', installation, serviceAccount);
-    const deployment = new kplus.Deployment(this, 'deployment', {
-      metadata,
-      podMetadata: { labels },
-      select: false,
-      // With no election, two controllers must never run at once.
-      replicas: 1,
-      strategy: kplus.DeploymentStrategy.recreate(),
-      serviceAccount,
-      automountServiceAccountToken: true,
-    });
-    deployment.select(kplus.LabelSelector.of({ labels }));
-    const probe = (path: string): kplus.Probe =>
-      kplus.Probe.fromHttpGet(path, { port: HEALTH_PORT, timeoutSeconds: Duration.seconds(5) });
-    const container = deployment.addContainer({
-      name: 'controller',
-      image,
-      imagePullPolicy: kplus.ImagePullPolicy.IF_NOT_PRESENT,
-      args: [
-        'run',
-        `--controllers=${controllers.map((controller) => controller.name).join(',')}`,
-        ...(guarded ? [`--webhook-cert-dir=${CERT_DIR}`] : []),
-      ],
-      ports: [
-        { name: 'metrics', number: METRICS_PORT },
-        { name: 'health', number: HEALTH_PORT },
-        ...(guarded ? [{ name: 'webhook', number: WEBHOOK_PORT }] : []),
-      ],
-      liveness: probe('/healthz'),
-      readiness: probe('/readyz'),
-      resources: { cpu: { request: kplus.Cpu.millis(100) }, memory: { request: Size.mebibytes(256) } },
-      securityContext: { user: NON_ROOT, group: NON_ROOT },
-    });
-    const mounts = [
-      ...controllers.flatMap((controller) => controller.mounts),
-      ...(guarded ? [{ secret: `${name}-webhook-tls`, path: CERT_DIR }] : []),
-    ];
-    for (const [path, secret] of new Map(mounts.map((mount) => [mount.path, mount.secret]))) {
-      const source = kplus.Secret.fromSecretName(this, `secret-${secret}`, secret);
-      container.mount(path, kplus.Volume.fromSecret(this, `volume-${secret}`, source, { name: secret }), {
-        readOnly: true,
+    if (![...namespaces, 'default', 'kube-system'].includes(namespace)) {
+      new k8s.KubeNamespace(this, 'namespace', {
+        metadata: { name: namespace, labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } },
       });
     }
-    if (guarded) new Webhooks(this, 'webhooks', installation, deployment);
+    new Permissions(
+      this,
+      'permissions',
+      installation,
+      new ServiceAccount(this, 'account', { metadata, automountToken: true }),
+    );
+    const topologySpreadConstraints = ['kubernetes.io/hostname', 'topology.kubernetes.io/zone'].map((topologyKey) => ({
+      topologyKey,
+      maxSkew: 1,
+      whenUnsatisfiable: 'ScheduleAnyway',
+      labelSelector: selector,
+    }));
+    const [none, one] = [k8s.IntOrString.fromNumber(0), k8s.IntOrString.fromNumber(1)];
+    new k8s.KubeDeployment(this, 'deployment', {
+      metadata,
+      spec: {
+        replicas,
+        selector,
+        // The webhooks fail closed, so a ready replica must remain throughout.
+        strategy: { type: 'RollingUpdate', rollingUpdate: { maxUnavailable: none, maxSurge: one } },
+        template: { metadata: { labels }, spec: { ...podOf(installation), topologySpreadConstraints } },
+      },
+    });
+    new k8s.KubePodDisruptionBudget(this, 'budget', { metadata, spec: { selector, maxUnavailable: one } });
+    if (isGuarded(installation)) new Webhooks(this, 'webhooks', installation, labels);
   }
+}
+
+function podOf(installation: Installation): k8s.PodSpec {
+  const { name, image, controllers, featureGates, settings, certificates, memory } = installation;
+  const guarded = isGuarded(installation);
+  const mounted = guarded && certificates === 'cert-manager';
+  const mounts = [
+    ...controllers.flatMap((controller) => controller.mounts),
+    ...(mounted ? [{ secret: `${name}-webhook-tls`, path: CERT_DIR }] : []),
+  ];
+  const secrets = [...new Map(mounts.map(({ path, secret }) => [path, secret]))];
+  const args = [
+    ...[
+      'run',
+      '--leader-elect',
+      `--name=${name}`,
+      `--controllers=${controllers.map((controller) => controller.name).join(',')}`,
+    ],
+    ...(guarded ? ['--shutdown-delay=5s'] : []),
+    ...(mounted ? [`--webhook-cert-dir=${CERT_DIR}`] : []),
+    ...Object.entries(featureGates).map(([gate, value]) => `--feature-gates=${gate}=${value}`),
+    // The kubelet would expand $(NAME).
+    ...Object.entries(settings).map(([setting, value]) => `--set=${setting}=${value.split('$').join('$$')}`),
+  ];
+  const probe = (path: string, more: Partial<k8s.Probe> = {}): k8s.Probe => ({
+    httpGet: { path, port: k8s.IntOrString.fromString('health') },
+    timeoutSeconds: 5,
+    ...more,
+  });
+  const quantity = (text: string): k8s.Quantity => k8s.Quantity.fromString(text);
+  return {
+    serviceAccountName: name,
+    securityContext: {
+      runAsNonRoot: true,
+      runAsUser: NON_ROOT,
+      runAsGroup: NON_ROOT,
+      seccompProfile: { type: 'RuntimeDefault' },
+    },
+    volumes: secrets.map(([, secretName], index) => ({ name: `secret-${index}`, secret: { secretName } })),
+    containers: [
+      {
+        name: 'controller',
+        image,
+        args,
+        ports: Object.entries({ ...PORTS, ...(guarded && { webhook: WEBHOOK_PORT }) }).map(([port, containerPort]) => ({
+          name: port,
+          containerPort,
+        })),
+        volumeMounts: secrets.map(([mountPath], index) => ({ name: `secret-${index}`, mountPath, readOnly: true })),
+        startupProbe: probe('/healthz', { periodSeconds: 2, failureThreshold: 60 }),
+        livenessProbe: probe('/healthz'),
+        readinessProbe: probe('/readyz', { periodSeconds: 2 }),
+        resources: {
+          requests: { cpu: quantity('100m'), memory: quantity(memory) },
+          limits: { memory: quantity(memory) },
+        },
+        securityContext: {
+          allowPrivilegeEscalation: false,
+          readOnlyRootFilesystem: true,
+          capabilities: { drop: ['ALL'] },
+        },
+      },
+    ],
+  };
 }

@@ -1,28 +1,34 @@
 import { type ServiceAccount, k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
-import { type Access, accessOf } from '../table/access.js';
-import type { Installation } from './installation.js';
+import type { Access } from '../table/access.js';
+import { type Installation, accessOfInstallation } from './installation.js';
 
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 function rulesOf(access: readonly Access[]): k8s.PolicyRule[] {
   const verbs = new Map<string, Set<string>>();
-  for (const { group, resource, verb } of access) {
-    verbs.set(`${group} ${resource}`, (verbs.get(`${group} ${resource}`) ?? new Set<string>()).add(verb));
+  for (const { group, resource, name = '', verb } of access) {
+    const key = `${group} ${resource} ${name}`;
+    verbs.set(key, (verbs.get(key) ?? new Set<string>()).add(verb));
   }
   return [...verbs.keys()].sort().map((key) => {
-    const [group = '', resource = ''] = key.split(' ');
-    return { apiGroups: [group], resources: [resource], verbs: [...(verbs.get(key) ?? [])].sort() };
+    const [group = '', resource = '', name] = key.split(' ');
+    return {
+      apiGroups: [group],
+      resources: [resource],
+      verbs: [...(verbs.get(key) ?? [])].sort(),
+      ...(name && { resourceNames: [name] }),
+    };
   });
 }
 
-/** Exactly what the tables need: a Role for each namespace that they confine themselves to, and a ClusterRole for the rest. */
+/** Exactly what the tables and the runtime need: a Role for each namespace that they confine themselves to, and a ClusterRole for the rest. */
 export class Permissions extends Construct {
   constructor(scope: Construct, id: string, installation: Installation, account: ServiceAccount) {
     super(scope, id);
     const { name } = installation;
     const subjects = [{ kind: 'ServiceAccount', name: account.name, namespace: installation.namespace }];
-    const all = accessOf(installation.controllers);
+    const all = accessOfInstallation(installation);
     const everywhere = all.filter((access) => access.namespace === undefined);
     if (everywhere.length > 0) {
       new k8s.KubeClusterRole(this, 'cluster-role', { metadata: { name }, rules: rulesOf(everywhere) });
@@ -31,7 +37,9 @@ export class Permissions extends Construct {
     }
     const confined = all.filter(
       ({ group, resource, verb }) =>
-        !everywhere.some((wide) => wide.group === group && wide.resource === resource && wide.verb === verb),
+        !everywhere.some(
+          (wide) => wide.group === group && wide.resource === resource && wide.verb === verb && !wide.name,
+        ),
     );
     for (const namespace of [...new Set(confined.map((access) => access.namespace))].sort()) {
       const metadata = { name, namespace };

@@ -1,29 +1,73 @@
-import { type Deployment, Service, k8s } from 'cdk8s-plus-28';
+import { ApiObject } from 'cdk8s';
+import { k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
 import type { Guard } from '../table/model.js';
 import type { Installation } from './installation.js';
 
 export const WEBHOOK_PORT = 9443;
 
-/** The Service in front of the admission server, and one webhook for each guard. */
+/** What our own pods need in order to start and lead. A guard on one of these must not judge our namespace. */
+const NEEDED_TO_START = [
+  'Pod',
+  'ReplicaSet',
+  'Deployment',
+  'Lease',
+  'Secret',
+  'ConfigMap',
+  'Service',
+  'ServiceAccount',
+  'Endpoints',
+  'EndpointSlice',
+];
+const NAMESPACE_LABEL = 'kubernetes.io/metadata.name';
+
+/** The Service in front of the admission server, its certificate, and one webhook for each guard. */
 export class Webhooks extends Construct {
-  constructor(scope: Construct, id: string, { name, namespace, controllers }: Installation, deployment: Deployment) {
+  constructor(scope: Construct, id: string, installation: Installation, selector: Record<string, string>) {
     super(scope, id);
-    const ports = [{ name: 'webhook', port: 443, targetPort: WEBHOOK_PORT }];
-    const service = new Service(this, 'service', { metadata: { name, namespace }, selector: deployment, ports });
-    const clientConfig = { service: { name: service.name, namespace, path: '/validate' } };
+    const { name, namespace, controllers, certificates } = installation;
+    const metadata = { name, namespace };
+    const secretName = `${name}-webhook-tls`;
+    const ports = [{ name: 'webhook', port: 443, targetPort: k8s.IntOrString.fromNumber(WEBHOOK_PORT) }];
+    new k8s.KubeService(this, 'service', { metadata, spec: { selector, ports } });
+    // Neither this Secret's data nor a caBundle is in the manifests, so applying them again leaves both alone.
+    if (certificates === 'self') new k8s.KubeSecret(this, 'certificate', { metadata: { name: secretName, namespace } });
+    else {
+      const apiVersion = 'cert-manager.io/v1';
+      new ApiObject(this, 'issuer', { apiVersion, kind: 'Issuer', metadata, spec: { selfSigned: {} } });
+      // With one key throughout, the old and the new certificate verify each other while the bundle and the pods catch up.
+      const privateKey = { rotationPolicy: 'Never' };
+      const spec = {
+        secretName,
+        privateKey,
+        isCA: true,
+        commonName: name,
+        dnsNames: [`${name}.${namespace}.svc`],
+        issuerRef: { name },
+      };
+      new ApiObject(this, 'certificate', { apiVersion, kind: 'Certificate', metadata, spec });
+    }
     new k8s.KubeValidatingWebhookConfiguration(this, 'configuration', {
-      metadata: { name },
-      webhooks: controllers.flatMap(({ guards }) => guards).map((guard) => webhookOf(guard, clientConfig)),
+      metadata: {
+        name,
+        ...(certificates === 'cert-manager' && {
+          annotations: { 'cert-manager.io/inject-ca-from': `${namespace}/${name}` },
+        }),
+      },
+      webhooks: controllers.flatMap(({ guards }) => guards).map((guard) => webhookOf(guard, installation)),
     });
   }
 }
 
-function webhookOf(guard: Guard, clientConfig: k8s.WebhookClientConfig): k8s.ValidatingWebhook {
-  const { group, version, plural, namespaced, namespace } = guard.resource;
+function webhookOf(guard: Guard, { name, namespace }: Installation): k8s.ValidatingWebhook {
+  const { kind, group, version, plural, namespaced, namespace: confined } = guard.resource;
+  const matchExpressions = [
+    ...(confined ? [{ key: NAMESPACE_LABEL, operator: 'In', values: [confined] }] : []),
+    ...(NEEDED_TO_START.includes(kind) ? [{ key: NAMESPACE_LABEL, operator: 'NotIn', values: [namespace] }] : []),
+  ];
   return {
     name: `${guard.name}.${guard.controller}.interlock.dev`,
-    clientConfig,
+    clientConfig: { service: { name, namespace, path: '/validate' } },
     admissionReviewVersions: ['v1'],
     sideEffects: 'None',
     failurePolicy: guard.failurePolicy,
@@ -36,7 +80,7 @@ function webhookOf(guard: Guard, clientConfig: k8s.WebhookClientConfig): k8s.Val
         scope: namespaced ? 'Namespaced' : 'Cluster',
       },
     ],
-    ...(namespace && { namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } } }),
+    ...(matchExpressions.length > 0 && { namespaceSelector: { matchExpressions } }),
     ...(guard.match && { matchConditions: [{ name: guard.name, expression: guard.match.text }] }),
   };
 }

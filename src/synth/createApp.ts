@@ -13,6 +13,11 @@ export function createApp(project: Project, installation: Installation, outdir?:
       resource.declaredBy === undefined || installation.controllers.some(({ name }) => name === resource.declaredBy);
     if (wanted && !resource.external) new ApiObject(crds, resource.kind, crdOf(resource));
   }
-  new ControllerChart(app, 'interlock', installation);
+  new ControllerChart(
+    app,
+    'interlock',
+    installation,
+    [...project.resources.values()].flatMap(({ namespace }) => namespace ?? []),
+  );
   return app;
 }

@@ -1,16 +1,112 @@
-import type { Controller } from '../table/model.js';
+import { z } from 'zod';
+import { type Access, accessOf } from '../table/access.js';
+import { mapping, scalar, slug } from '../table/format/parts.js';
+import type { Controller, Project } from '../table/model.js';
+import { mapAll, messageOf } from '../table/problem.js';
+import { parseSetting } from '../table/settings.js';
+import { type Source, type SourceFile, parseSource } from '../table/source.js';
+import { suggest } from '../table/suggest.js';
+
+export const DEFAULT_NAME = 'interlock';
+export const DEFAULT_NAMESPACE = 'interlock-system';
+
+const installationFormat = mapping({
+  name: slug.max(40).default(DEFAULT_NAME),
+  namespace: z
+    .string()
+    .max(63)
+    .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/, 'use lower-case letters, digits and "-"')
+    .default(DEFAULT_NAMESPACE),
+  image: z.string().regex(/^\S+$/, 'expected an image reference').default('localhost/interlock:dev'),
+  replicas: z.int().min(1).default(2),
+  controllers: z.array(z.string()).min(1).optional(),
+  featureGates: z.record(z.string(), z.boolean()).nullish(),
+  settings: z.record(z.string(), scalar).nullish(),
+  certificates: z.enum(['self', 'cert-manager']).default('self'),
+  memory: z
+    .string()
+    .regex(/^[1-9]\d*[MG]i$/, 'write it as 512Mi or 2Gi')
+    .default('1Gi'),
+});
 
 /** What to install, and where. */
-export interface Installation {
-  /** Of the ServiceAccount, the roles, the Deployment, the Service and the webhook configuration. */
-  name: string;
-  namespace: string;
-  image: string;
+export interface Installation extends Omit<
+  z.infer<typeof installationFormat>,
+  'controllers' | 'featureGates' | 'settings'
+> {
   controllers: readonly Controller[];
+  featureGates: Readonly<Record<string, boolean>>;
+  /** By `controller.setting`, as text. */
+  settings: Readonly<Record<string, string>>;
 }
 
-export const DEFAULT_INSTALLATION: Omit<Installation, 'controllers'> = {
-  name: 'interlock',
-  namespace: 'interlock-system',
-  image: 'localhost/interlock:dev',
-};
+export function defaultInstallation(controllers: readonly Controller[]): Installation {
+  return { ...installationFormat.parse({}), controllers, featureGates: {}, settings: {} };
+}
+
+/** Reads `interlock.yaml`. */
+export function parseInstallation(project: Project, file: SourceFile): Installation {
+  const all = [...project.controllers.values()];
+  const [source, second] = parseSource(file);
+  if (!source) return defaultInstallation(all);
+  second?.fail('An installation is one document. Remove this one.');
+  const declared = source.parse(installationFormat);
+  const controllers = declared.controllers
+    ? [...new Set(mapAll(source.at('controllers').items(), (name) => name.lookUp('controller', project.controllers)))]
+    : all;
+  const known = <T>(what: string, name: string, at: Source, among: ReadonlyMap<string, T>): T =>
+    among.get(name) ?? at.failAtKey(`These controllers have no ${what} "${name}". ${suggest(name, among.keys())}`);
+  const gates = new Map(controllers.flatMap((controller) => [...controller.gates]));
+  mapAll(source.at('featureGates').entries(), ([name, at]) => known('feature gate', name, at, gates));
+  const knownSettings = new Map(
+    controllers.flatMap((owner) => [...owner.settings].map(([name, setting]) => [`${owner.name}.${name}`, setting])),
+  );
+  const settings = mapAll(source.at('settings').entries(), ([name, at]): [string, string] => {
+    const setting = known('setting', name, at, knownSettings);
+    try {
+      parseSetting(setting, String(at.value));
+    } catch (error) {
+      at.fail(messageOf(error));
+    }
+    return [name, String(at.value)];
+  });
+  return {
+    ...declared,
+    controllers,
+    featureGates: declared.featureGates ?? {},
+    settings: Object.fromEntries(settings),
+  };
+}
+
+export function isGuarded({ controllers }: Installation): boolean {
+  return controllers.some(({ guards }) => guards.length > 0);
+}
+
+/** What the tables need, and what the runtime needs for itself. A gate with a fixed value needs nothing. */
+export function accessOfInstallation(installation: Installation): Access[] {
+  const { name, namespace, controllers, featureGates, certificates } = installation;
+  const following = controllers.map((controller) => ({
+    ...controller,
+    gates: new Map([...controller.gates].filter(([gate]) => !(gate in featureGates))),
+  }));
+  const own = (
+    why: string,
+    group: string,
+    resource: string,
+    verbs: string[],
+    limits: Pick<Access, 'name' | 'namespace'>,
+  ): Access[] => verbs.map((verb) => ({ group, resource, verb, why, neededBy: 'the runtime', ...limits }));
+  const issuing = [
+    ...own('the webhook certificate', '', 'secrets', ['get', 'update'], { namespace, name: `${name}-webhook-tls` }),
+    ...own('the CA bundle', 'admissionregistration.k8s.io', 'validatingwebhookconfigurations', ['get', 'patch'], {
+      namespace: undefined,
+      name,
+    }),
+  ];
+  return [
+    ...accessOf(following),
+    ...own('leader election', 'coordination.k8s.io', 'leases', ['create'], { namespace }),
+    ...own('leader election', 'coordination.k8s.io', 'leases', ['get', 'update'], { namespace, name }),
+    ...(isGuarded(installation) && certificates === 'self' ? issuing : []),
+  ];
+}

@@ -9,6 +9,8 @@ interface Permission {
   verb: string;
   /** Undefined when it is needed across the cluster. */
   namespace: string | undefined;
+  /** The one object that it is limited to. */
+  name?: string | undefined;
   why: string;
 }
 
@@ -81,6 +83,7 @@ export function accessOf(controllers: readonly Controller[]): Access[] {
     ...(program.kind === 'TransitionTable' ? watching(program.resource, 'the subject') : []),
     ...(program.kind === 'Sweep' ? reading(program.list) : []),
     ...reading(program),
+    ...(program.kind === 'Guard' ? [] : recording(program.resource, undefined, 'an Event for each failure')),
     ...program.facts.flatMap((fact) =>
       fact.form === 'dryRun' ? granter(undefined)(fact.resource, ['create'], `dry run ${fact.name}`) : [],
     ),
@@ -96,6 +99,18 @@ export function accessOf(controllers: readonly Controller[]): Access[] {
       reading(gate).map((permission) => ({ ...permission, neededBy: gate.name })),
     ),
   ]);
+}
+
+/** A repeat is folded into its Event by a patch. Events about cluster-scoped objects go in `default`. */
+function recording(regarding: Resource, namespace: string | undefined, why: string): Permission[] {
+  const where = regarding.namespaced ? (regarding.namespace ?? namespace) : 'default';
+  return ['create', 'patch'].map((verb) => ({
+    group: 'events.k8s.io',
+    resource: 'events',
+    verb,
+    namespace: where,
+    why,
+  }));
 }
 
 function placeOfStep({ rows, onFault }: Program, at: number): string {
@@ -132,19 +147,8 @@ function accessOfStep(step: Instruction, program: Program): Permission[] {
       ];
     case 'delete':
       return grant(step.target.resource, ['delete'], `delete ${step.target.variable}`);
-    case 'event': {
-      const { resource } = step.target;
-      const where = resource.namespaced ? (resource.namespace ?? namespace) : 'default';
-      return [
-        {
-          group: 'events.k8s.io',
-          resource: 'events',
-          verb: 'create',
-          namespace: where,
-          why: 'event',
-        },
-      ];
-    }
+    case 'event':
+      return recording(step.target.resource, namespace, 'event');
     default:
       return [];
   }

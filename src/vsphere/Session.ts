@@ -30,13 +30,20 @@ export function serviceOf({ services }: Pick<Login, 'services'>, name: string): 
 export class Session {
   readonly #transport: Transport;
   #login: Promise<Login> | undefined;
+  #successor: Session | undefined;
   #refusal: { fault: VCenterFault; pauseMs: number; until: number } | undefined;
 
   constructor(readonly config: VCenterConfig) {
     this.#transport = new Transport(config);
   }
 
+  /** Calls that are under way go on with the new settings, so that an old password is never tried again. */
+  succeedWith(successor: Session | undefined): void {
+    this.#successor = successor;
+  }
+
   login(): Promise<Login> {
+    if (this.#successor) return this.#successor.login();
     this.#login ??= this.#logIn().catch((error: unknown) => {
       this.#login = undefined;
       // Whatever happened to the login, the caller's own request was not sent.
@@ -48,6 +55,7 @@ export class Session {
   /** A request that is refused for an expired login was not carried out, so it is repeated, once. */
   async call(call: SoapCall, signal: AbortSignal): Promise<Xml> {
     for (let again = true; ; again = false) {
+      if (this.#successor) return this.#successor.call(call, signal);
       const login = this.login();
       try {
         return (await soap(this.#transport, call, { ...(await login), signal })).response;

@@ -1,9 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { Catalog } from './Catalog.js';
-import { type VSphereConfig, parseConfig } from './config.js';
+import { type VCenterConfig, type VSphereConfig, parseConfig } from './config.js';
 import { UnusableError } from './errors.js';
 import { Inventory } from './Inventory.js';
 import { Session } from './Session.js';
+
+const LOOK_AT_FILE_EVERY_MS = 1000;
+/** A replaced session is kept this long, for the calls that are using it. */
+const RETIREMENT_MS = 900_000;
 
 export interface VCenter {
   host: string;
@@ -12,27 +16,38 @@ export interface VCenter {
   inventory: Inventory;
 }
 
-/** The vCenters of one config file. Nothing is contacted until it is used. */
-export class VSphere {
-  readonly config: VSphereConfig;
-  readonly #vCenters: readonly VCenter[];
+type Report = (fields: Record<string, string>, message: string) => void;
 
-  constructor(file: string, env: NodeJS.ProcessEnv) {
-    let content: string;
-    try {
-      content = readFileSync(file, 'utf8');
-    } catch (error) {
-      throw new UnusableError(`cannot read the vSphere config: ${(error as Error).message}`);
-    }
-    this.config = parseConfig(file, content, env);
-    this.#vCenters = this.config.vCenters.map((config) => {
-      const session = new Session(config);
-      return { host: config.host, session, catalog: new Catalog(session), inventory: new Inventory(session) };
-    });
+/**
+ * The vCenters of one config file. Nothing is contacted until it is used.
+ * The file is read again by its path, as a mounted Secret changes by a swap of links. A faulty one leaves the last in force.
+ */
+export class VSphere {
+  readonly #file: string;
+  readonly #env: NodeJS.ProcessEnv;
+  readonly #report: Report;
+  readonly #retired = new Set<Session>();
+  #config: VSphereConfig;
+  #vCenters: readonly VCenter[] = [];
+  #lookedAt: number = performance.now();
+  #complaint: string | undefined;
+
+  constructor(file: string, env: NodeJS.ProcessEnv, report: Report = () => undefined) {
+    this.#file = file;
+    this.#env = env;
+    this.#report = report;
+    this.#config = this.#read();
+    this.#connect();
+  }
+
+  get config(): VSphereConfig {
+    this.#reload();
+    return this.#config;
   }
 
   /** The named vCenter, or all of them. An unknown name is an error: asking the others would make its volumes seem gone. */
   vCenters(host?: string): readonly VCenter[] {
+    this.#reload();
     const found = this.#vCenters.filter((vCenter) => !host || vCenter.host === host);
     if (found.length === 0)
       throw new UnusableError(`the volume is on vCenter ${host}, which the vSphere config does not have`);
@@ -40,6 +55,62 @@ export class VSphere {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#vCenters.map(({ session }) => session.close()));
+    await Promise.all(
+      [...this.#retired, ...this.#vCenters.map(({ session }) => session)].map((session) => session.close()),
+    );
+  }
+
+  #read(): VSphereConfig {
+    let bytes: Buffer;
+    try {
+      bytes = readFileSync(this.#file);
+    } catch (error) {
+      throw new UnusableError(`cannot read the vSphere config: ${(error as Error).message}`);
+    }
+    let content: string;
+    try {
+      content = new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8', {
+        fatal: true,
+      }).decode(bytes);
+    } catch {
+      // A guess would send a wrong password, and lock the account.
+      throw new UnusableError(`${this.#file} is not UTF-8; save it as UTF-8`);
+    }
+    return parseConfig(this.#file, content, this.#env);
+  }
+
+  #reload(): void {
+    if (performance.now() - this.#lookedAt < LOOK_AT_FILE_EVERY_MS) return;
+    this.#lookedAt = performance.now();
+    try {
+      const config = this.#read();
+      this.#complaint = undefined;
+      if (JSON.stringify(config) === JSON.stringify(this.#config)) return;
+      this.#config = config;
+      this.#connect();
+      this.#report({ file: this.#file }, 'reloaded the vSphere config');
+    } catch (error) {
+      const { message } = error as Error;
+      if (message !== this.#complaint) this.#report({ error: message }, 'keeping the last good vSphere config');
+      this.#complaint = message;
+    }
+  }
+
+  /** Keeps the session of each vCenter whose settings are unchanged. */
+  #connect(): void {
+    const before = this.#vCenters;
+    const open = (config: VCenterConfig): VCenter => {
+      const session = new Session(config);
+      return { host: config.host, session, catalog: new Catalog(session), inventory: new Inventory(session) };
+    };
+    this.#vCenters = this.#config.vCenters.map(
+      (config) =>
+        before.find(({ session }) => JSON.stringify(session.config) === JSON.stringify(config)) ?? open(config),
+    );
+    for (const { session } of before.filter((vCenter) => !this.#vCenters.includes(vCenter))) {
+      session.succeedWith(this.#vCenters.find(({ host }) => host === session.config.host)?.session);
+      this.#retired.add(session);
+      setTimeout(() => this.#retired.delete(session) && void session.close(), RETIREMENT_MS).unref();
+    }
   }
 }

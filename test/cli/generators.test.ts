@@ -160,9 +160,16 @@ describe('synth', () => {
   test('the RBAC follows the steps', async () => {
     await inFleet('synth');
     const manifests = manifestsIn('dist/manifests/interlock.k8s.yaml');
-    expect(rulesOf(manifests, 'Role')).toEqual(['default secrets: get']);
+    expect(rulesOf(manifests, 'Role')).toEqual([
+      'default secrets: get',
+      'interlock-system secrets: get,update',
+      'interlock-system leases: create',
+      'interlock-system leases: get,update',
+    ]);
     expect(rulesOf(manifests, 'ClusterRole')).toEqual([
       'configmaps: create,delete,list,patch,watch',
+      'validatingwebhookconfigurations: get,patch',
+      'events: create,patch',
       'fleets: delete,list,watch',
       'fleets/finalizers: update',
       'fleets/status: patch',

@@ -1,12 +1,11 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/globals';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { request } from 'node:https';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { parseAddress } from '../../src/cli/configuration.js';
 import { EffectFault } from '../../src/index.js';
 import { KubeClient } from '../../src/kube/KubeClient.js';
+import { SharedCertificate } from '../../src/runtime/certificates.js';
 import { createLogger } from '../../src/runtime/log.js';
 import { Runtime } from '../../src/runtime/Runtime.js';
 import { type Cluster, eventually, startCluster } from '../support/cluster.js';
@@ -33,7 +32,7 @@ beforeAll(async () => {
     controllers: [{ controller: cluster.project.controllers.get('fleet'), settings: { settle: 200 }, start }],
     webhook: {
       address: parseAddress(cluster.flag('--webhook-bind-address=')),
-      certDir: cluster.flag('--webhook-cert-dir='),
+      certificate: new SharedCertificate(client, { name: 'interlock', namespace: 'interlock-system' }, 86_400_000),
     },
     metricsAddress: parseAddress(cluster.flag('--metrics-bind-address=')),
   });
@@ -162,7 +161,7 @@ describe('the connection', () => {
 
 describe('admission', () => {
   async function post(body: string, path = '/validate', method = 'POST') {
-    const ca = readFileSync(join(cluster.flag('--webhook-cert-dir='), 'tls.crt'));
+    const ca = await cluster.caBundle();
     const [response] = await once(
       request(`https://${cluster.flag('--webhook-bind-address=')}${path}`, {
         method,
@@ -179,7 +178,7 @@ describe('admission', () => {
     create('Fleet', name, { spec: { cargo } }, { labels: { guarded: 'yes' } });
 
   test('a guard denies with its message, and a fail-closed one also when it cannot decide', async () => {
-    await guarded('light', '1Gi');
+    await eventually(() => guarded('light', '1Gi'));
     await expect(guarded('heavy', '1025Mi')).rejects.toMatchObject({
       code: 403,
       message: expect.stringContaining('heavy is too heavy'),

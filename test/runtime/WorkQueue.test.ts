@@ -31,6 +31,16 @@ test('a key that is added while it runs goes again afterwards, once', async () =
   expect(await after(100)).toBe('+a -a +a -a');
 });
 
+test('a key that changes goes ahead of those that were there at the start', async () => {
+  const order = [];
+  const queue = new WorkQueue(1, { firstMs: 1, maxMs: 1 }, async (key) => void order.push(key));
+  for (const key of 'abcd') queue.add(key);
+  queue.start();
+  for (const key of 'dz') queue.add(key);
+  await jest.advanceTimersByTimeAsync(100);
+  expect(order.join('')).toBe('adzbc');
+});
+
 test('the backoff of a key doubles up to the limit, alone, and starts afresh after a success', () => {
   const { queue } = startQueue(1);
   expect(Array.from({ length: 11 }, () => queue.retry('a') / 1000)).toEqual([

@@ -1,9 +1,10 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { issueCertificate } from '../../src/dev/certificate.js';
+import { issueCertificate } from '../../src/runtime/issueCertificate.js';
 import { DevCluster } from '../../src/dev/DevCluster.js';
 import { waitFor } from '../../src/dev/waitFor.js';
+import { WEBHOOK_CONFIGURATIONS } from '../../src/runtime/certificates.js';
 import { PACKAGE_ROOT, loadProject } from '../../src/runtime/loadProject.js';
 import { Interceptor } from './Interceptor.js';
 
@@ -54,6 +55,10 @@ export async function startCluster(root = PACKAGE_ROOT, only?: string[]) {
     ...{ dev, project, api, kubeconfig, flag, dir: scratch.path },
     client: dev.controlPlane.client,
     kind: (name: string) => project.resources.get(name),
+    caBundle: async () => {
+      const { webhooks } = await dev.controlPlane.client.get(WEBHOOK_CONFIGURATIONS, { name: 'interlock' });
+      return Buffer.from(webhooks[0].clientConfig.caBundle ?? '', 'base64').toString();
+    },
     logs: () => readFileSync(dev.controllerLog, 'utf8'),
     stop: async () => {
       api.reset();

@@ -33,6 +33,7 @@ const HARMLESS = {
   'creation.yaml': {},
   'claim-release.yaml': {},
   'recovery.yaml': {
+    'adopt: drop 2 (patch)': 'With the finalizer on, the table takes the path from the record itself.',
     'adopt: swap 1 and 2 (addFinalizer cviFinalizer, patch)': ONE_WRITE,
   },
   'audit.yaml': {

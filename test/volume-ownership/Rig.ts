@@ -17,7 +17,7 @@ export class Rig {
   password: string;
   readonly violations: string[] = [];
   readonly volumes = new Map<string, Volume>();
-  #config: string;
+  config: string;
   #flags: string[] | undefined;
 
   get api() {
@@ -38,8 +38,8 @@ export class Rig {
       { port: Number(/port = "(\d+)"/.exec(config)[1]), ca: cert },
       { cert, key },
     ).start();
-    this.#config = join(this.cluster.dir, 'intercepted.conf');
-    writeFileSync(this.#config, config.replace(/port = "\d+"/, `port = ${this.cns.port}`));
+    this.config = join(this.cluster.dir, 'intercepted.conf');
+    writeFileSync(this.config, config.replace(/port = "\d+"/, `port = ${this.cns.port}`));
     this.cns.onRequest = (exchange) => this.#checkCall(exchange);
     this.api.onReply = (exchange) => this.#checkWrite(exchange);
     await this.run();
@@ -47,11 +47,19 @@ export class Rig {
 
   /** Starts the controller. A word that is not a flag is a setting. */
   async run(...words: string[]) {
-    const flags = [...SETTINGS, `vsphereConfig=${this.#config}`, ...words].map((word) =>
-      word.startsWith('--') ? word : `--set=volume-ownership.${word}`,
-    );
     this.#flags = words;
-    return this.cluster.dev.startController([`--kubeconfig=${this.cluster.kubeconfig}`, '--workers=100', ...flags]);
+    return this.cluster.dev.startController(this.flags(...words));
+  }
+
+  flags(...words: string[]) {
+    const all = [
+      `--kubeconfig=${this.cluster.kubeconfig}`,
+      '--workers=100',
+      ...SETTINGS,
+      `vsphereConfig=${this.config}`,
+      ...words,
+    ];
+    return all.map((word) => (word.startsWith('--') ? word : `--set=volume-ownership.${word}`));
   }
 
   async kill() {
@@ -125,7 +133,7 @@ export class Rig {
   }
 
   async #checkWrite({ method, path, body, status, reply }: Exchange) {
-    const volume = method === 'PATCH' && status === 200 && path.includes('csivolumeinfos') && this.#volumeIn(path);
+    const volume = method === 'PATCH' && status === 200 && path.includes('/csivolumeinfos') && this.#volumeIn(path);
     if (!volume) return;
     const [info, disk] = [JSON.parse(reply), await volume.disk()];
     const held = info.metadata.finalizers?.includes(FINALIZER);

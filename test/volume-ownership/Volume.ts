@@ -77,7 +77,7 @@ export class Volume {
     exchange.body.includes(`<${method} `) && exchange.body.includes(this.id);
   /** Matches the controller's writes to this volume's objects. */
   write = ({ method, path }: Exchange) =>
-    method === 'PATCH' && (path.includes(this.id) || path.includes(this.claimName.name));
+    method === 'PATCH' && !path.includes('/events') && (path.includes(this.id) || path.includes(this.claimName.name));
   statusWrite = (exchange: Exchange) => this.write(exchange) && exchange.path.includes('/status');
   finalizerWrite = (exchange: Exchange) =>
     this.write(exchange) && exchange.path.includes(this.id) && exchange.body.includes('"finalizers"');

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import start from '../../src/controllers/volume-ownership/index.js';
 import model from '../../src/controllers/volume-ownership/model.js';
-import { issueCertificate } from '../../src/dev/certificate.js';
+import { issueCertificate } from '../../src/runtime/issueCertificate.js';
 import { createLogger } from '../../src/runtime/log.js';
 import { startSimulator } from '../../src/vsphere/simulator/startSimulator.js';
 import { VSphere } from '../../src/vsphere/VSphere.js';

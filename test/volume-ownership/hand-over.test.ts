@@ -36,9 +36,12 @@ describe('with no faults', () => {
       await volume.detach();
       await volume.settlesWithCsi();
       await rig.quiesce();
-      expect(rig.api.exchanges.slice(from).map(({ method, status }) => `${method} ${status}`)).toEqual(
-        Array(expected).fill('PATCH 200'),
-      );
+      expect(
+        rig.api.exchanges
+          .slice(from)
+          .filter(({ path }) => !/secrets|webhook/.test(path))
+          .map(({ method, status }) => `${method} ${status}`),
+      ).toEqual(Array(expected).fill('PATCH 200'));
     }
     expect(rig.api.connections).toBe(1);
   });

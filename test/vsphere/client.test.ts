@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { X509Certificate } from 'node:crypto';
-import { issueCertificate } from '../../src/dev/certificate.js';
+import { issueCertificate } from '../../src/runtime/issueCertificate.js';
 import { Catalog } from '../../src/vsphere/Catalog.js';
 import { OutcomeUnknown, TransportError, VCenterFault } from '../../src/vsphere/errors.js';
 import { Session } from '../../src/vsphere/Session.js';

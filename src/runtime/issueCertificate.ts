@@ -6,15 +6,16 @@ import * as x509 from '@peculiar/x509';
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const DAY_MS = 86_400_000;
 
-/** A self-signed server certificate, good for a year. A client trusts it by taking it as its CA. Both parts are PEM. */
+/** A self-signed server certificate. A client trusts it by taking it as its CA. Both parts are PEM. */
 export async function issueCertificate(
   hosts: readonly string[] = ['127.0.0.1', 'localhost'],
+  lifetimeMs: number = 365 * DAY_MS,
 ): Promise<{ cert: string; key: string }> {
   const keys = await webcrypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
   const certificate = await x509.X509CertificateGenerator.createSelfSigned({
     name: `CN=interlock-${webcrypto.randomUUID()}`,
     notBefore: new Date(Date.now() - DAY_MS),
-    notAfter: new Date(Date.now() + 365 * DAY_MS),
+    notAfter: new Date(Date.now() + lifetimeMs),
     signingAlgorithm: ALGORITHM,
     keys,
     extensions: [

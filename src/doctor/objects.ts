@@ -1,0 +1,69 @@
+import { hasCode } from '../kube/ApiError.js';
+import { FIELD_MANAGER, type KubeClient } from '../kube/KubeClient.js';
+import { isPaused } from '../runtime/annotations.js';
+import type { Diagnosis } from '../runtime/implementation.js';
+import { type KubeObject, keyOf } from '../table/json.js';
+import { type Controller, type Resource, programsOf } from '../table/model.js';
+
+const MAX_NAMED = 5;
+
+type Managed = { managedFields?: { manager: string; subresource?: string; time?: string }[] };
+
+function sample(objects: readonly KubeObject[]): string {
+  const names = objects.slice(0, MAX_NAMED).map(({ metadata }) => keyOf(metadata));
+  return `${names.join(', ')}${objects.length > MAX_NAMED ? ` and ${objects.length - MAX_NAMED} more` : ''}`;
+}
+
+/** The finalizers that the controller's steps add, by kind. */
+function finalizersOf(controller: Controller): Map<Resource, Set<string>> {
+  const found = new Map(controller.tables.map(({ resource }) => [resource, new Set<string>()]));
+  for (const step of programsOf(controller).flatMap(({ code }) => code)) {
+    if (step.op !== 'edit') continue;
+    const names = step.edits.flatMap((edit) =>
+      edit.type === 'addFinalizer' && edit.finalizer.type.kind === 'string' ? (edit.finalizer.type.values ?? []) : [],
+    );
+    if (names.length > 0)
+      found.set(step.target.resource, new Set([...(found.get(step.target.resource) ?? []), ...names]));
+  }
+  return found;
+}
+
+/** The status of our own kinds is ours alone, so any other writer is another controller for them. */
+function clashes({ kind }: Resource, objects: readonly KubeObject[]): Diagnosis[] {
+  const writersOf = ({ metadata }: KubeObject): string[] =>
+    ((metadata as Managed).managedFields ?? [])
+      .filter(({ subresource }) => subresource === 'status')
+      .map(({ manager }) => manager);
+  const others = [...new Set(objects.flatMap(writersOf))].filter(
+    (manager) => manager !== FIELD_MANAGER && !manager.startsWith('kubectl'),
+  );
+  return others.map((manager) => ({
+    level: 'error',
+    message: `"${manager}" also writes the status of ${kind} ${sample(objects.filter((object) => writersOf(object).includes(manager)))}; if it is another controller for this kind, such as the stock driver's, turn one of the two off`,
+  }));
+}
+
+/** What the objects say: a missing CRD, a second controller, and what still depends on us. */
+export async function checkObjects(client: KubeClient, controller: Controller): Promise<Diagnosis[]> {
+  const found: Diagnosis[] = [];
+  for (const [resource, finalizers] of finalizersOf(controller)) {
+    const list = await client.list(resource, { namespace: resource.namespace }).catch((error: unknown) => {
+      if (!hasCode(error, 404)) throw error;
+      if (!resource.optional)
+        found.push({ level: 'error', message: `the cluster has no kind ${resource.kind}; apply the CRDs` });
+    });
+    const objects = list?.items ?? [];
+    if (!resource.external) found.push(...clashes(resource, objects));
+    const paused = objects.filter(isPaused);
+    if (paused.length > 0) found.push({ level: 'warning', message: `paused: ${resource.kind} ${sample(paused)}` });
+    for (const finalizer of finalizers) {
+      const held = objects.filter(({ metadata }) => metadata.finalizers?.includes(finalizer));
+      if (held.length > 0)
+        found.push({
+          level: 'unfinished',
+          message: `the finalizer ${finalizer} is on ${resource.kind} ${sample(held)}`,
+        });
+    }
+  }
+  return found;
+}

@@ -1,0 +1,36 @@
+import type { KubeClient } from '../kube/KubeClient.js';
+import type { Diagnosis } from '../runtime/implementation.js';
+import { type Installation, accessOfInstallation } from '../synth/installation.js';
+
+const REVIEWS = {
+  kind: 'SubjectAccessReview',
+  apiVersion: 'authorization.k8s.io/v1',
+  plural: 'subjectaccessreviews',
+  namespaced: false,
+};
+
+/** Asks the API server whether the controller's account may do each thing that it needs to. */
+export async function checkPermissions(client: KubeClient, installation: Installation): Promise<Diagnosis[]> {
+  const user = `system:serviceaccount:${installation.namespace}:${installation.name}`;
+  const groups = ['system:authenticated', 'system:serviceaccounts', `system:serviceaccounts:${installation.namespace}`];
+  const needs = new Map(
+    accessOfInstallation(installation).map((access) => [
+      [access.verb, access.resource, access.name, access.namespace].join(),
+      access,
+    ]),
+  );
+  const missing = await Promise.all(
+    [...needs.values()].map(
+      async ({ group, resource: path, verb, namespace, name, neededBy, why }): Promise<Diagnosis[]> => {
+        const [resource, subresource] = path.split('/');
+        const spec = { user, groups, resourceAttributes: { group, resource, subresource, verb, namespace, name } };
+        const { status } = await client.create<{ status: { allowed: boolean } }>(REVIEWS, { metadata: {}, spec });
+        const message = `${user} may not ${verb} ${path}${namespace ? ` in ${namespace}` : ''}, which ${neededBy} needs (${why}); apply the manifests`;
+        return status.allowed ? [] : [{ level: 'error', message }];
+      },
+    ),
+  );
+  return missing.flat().length > 0
+    ? missing.flat()
+    : [{ level: 'ok', message: `${user} has all ${needs.size} permissions that it needs` }];
+}

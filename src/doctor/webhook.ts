@@ -1,0 +1,54 @@
+import { once } from 'node:events';
+import { connect } from 'node:tls';
+import { hasCode } from '../kube/ApiError.js';
+import type { KubeClient } from '../kube/KubeClient.js';
+import { WEBHOOK_CONFIGURATIONS, type WebhookConfiguration } from '../runtime/certificates.js';
+import type { Diagnosis } from '../runtime/implementation.js';
+import { type Installation, isGuarded } from '../synth/installation.js';
+import { messageOf } from '../table/problem.js';
+
+const TIMEOUT_MS = 10_000;
+
+type ClientConfig = NonNullable<WebhookConfiguration['webhooks']>[number]['clientConfig'];
+
+/** A Service is reached from the API server, through its proxy, since that is the path that matters. */
+async function reach(client: KubeClient, { service, url = '', caBundle }: ClientConfig): Promise<void> {
+  if (!caBundle) throw new Error('it has no CA bundle, so no replica has started yet');
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  if (service) {
+    const path = `/api/v1/namespaces/${service.namespace}/services/https:${service.name}:${service.port ?? 443}/proxy/validate`;
+    // Our server answers a GET with 405.
+    return client.request<void>('GET', path, undefined, { signal }).catch((error: unknown) => {
+      if (!hasCode(error, 405)) throw error;
+    });
+  }
+  const { hostname, port } = new URL(url);
+  const socket = connect({ host: hostname, port: Number(port || 443), ca: Buffer.from(caBundle, 'base64') });
+  await once(socket, 'secureConnect', { signal }).finally(() => socket.destroy());
+}
+
+export async function checkWebhook(client: KubeClient, installation: Installation): Promise<Diagnosis[]> {
+  if (!isGuarded(installation)) return [];
+  const configuration = await client.get<WebhookConfiguration>(WEBHOOK_CONFIGURATIONS, { name: installation.name });
+  if (!configuration)
+    return [
+      {
+        level: 'error',
+        message: `there is no webhook configuration ${installation.name}, so no guard applies; apply the manifests`,
+      },
+    ];
+  try {
+    const targets = new Map(
+      configuration.webhooks?.map(({ clientConfig }) => [JSON.stringify(clientConfig), clientConfig]),
+    );
+    await Promise.all([...targets.values()].map((target) => reach(client, target)));
+    return [{ level: 'ok', message: 'the webhook answers' }];
+  } catch (error) {
+    return [
+      {
+        level: 'error',
+        message: `the webhook is unreachable, so the requests that it guards are refused: ${messageOf(error)}`,
+      },
+    ];
+  }
+}

@@ -1,0 +1,133 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeObject } from '../table/json.js';
+import type { ApiResource } from '../table/model.js';
+import { hasCode } from './ApiError.js';
+import type { KubeClient } from './KubeClient.js';
+
+export const LEASES: ApiResource = {
+  kind: 'Lease',
+  apiVersion: 'coordination.k8s.io/v1',
+  plural: 'leases',
+  namespaced: true,
+};
+
+export interface LeaseOptions {
+  name: string;
+  namespace: string;
+  /** Unique to this process. */
+  identity: string;
+  durationMs: number;
+  renewDeadlineMs: number;
+  retryMs: number;
+}
+
+type Spec = {
+  holderIdentity?: string;
+  leaseDurationSeconds?: number;
+  leaseTransitions?: number;
+  acquireTime?: string;
+  renewTime?: string;
+};
+type LeaseRecord = KubeObject & { spec?: Spec };
+
+/** The API server demands exactly six fractional digits. */
+export function microTime(time: number): string {
+  return new Date(time).toISOString().replace('Z', '000Z');
+}
+
+/**
+ * Leader election. It compares no clocks between machines: another holder's time runs out when we have seen its record
+ * unchanged for its duration. It is no fence, as a process can be paused between `isHeld` and what it does next.
+ */
+export class Lease {
+  readonly #client: KubeClient;
+  readonly #options: LeaseOptions;
+  readonly #onError: (error: unknown) => void;
+  #seen: { record: LeaseRecord; at: number } | undefined;
+  /** When our last successful renewal was sent, on both clocks. */
+  #renewed: { monotonic: number; wall: number } | undefined;
+
+  constructor(client: KubeClient, options: LeaseOptions, onError: (error: unknown) => void) {
+    this.#client = client;
+    this.#options = options;
+    this.#onError = onError;
+  }
+
+  /** The monotonic clock stops while a VM is suspended, so the wall clock has to agree. */
+  isHeld(): boolean {
+    const renewed = this.#renewed;
+    return (
+      renewed !== undefined &&
+      Math.max(performance.now() - renewed.monotonic, Date.now() - renewed.wall) < this.#options.renewDeadlineMs
+    );
+  }
+
+  /** Resolves once it is held, or the signal aborts. */
+  async acquire(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted && !(await this.#attempt())) await this.#pause(this.#options.retryMs / 2, signal);
+  }
+
+  /** Renews until the signal aborts, or until it is lost, which is final. */
+  async keep(signal: AbortSignal): Promise<void> {
+    for (;;) {
+      await this.#pause(this.#options.retryMs, signal);
+      if (signal.aborted) return;
+      if (!this.isHeld()) return void (this.#renewed = undefined);
+      await this.#attempt();
+    }
+  }
+
+  /** Call only after all work has stopped. */
+  async release(): Promise<void> {
+    const held = this.isHeld();
+    this.#renewed = undefined;
+    if (held)
+      await this.#write(this.#seen?.record, { holderIdentity: '', leaseDurationSeconds: 1 }).catch(this.#onError);
+  }
+
+  async #attempt(): Promise<boolean> {
+    const { identity, durationMs, name, namespace } = this.#options;
+    const sent = { monotonic: performance.now(), wall: Date.now() };
+    try {
+      const record = await this.#client.get<LeaseRecord>(LEASES, { name, namespace }, this.#limit());
+      if (record && record.metadata.resourceVersion !== this.#seen?.record.metadata.resourceVersion)
+        this.#seen = { record, at: performance.now() };
+      // A record that was deleted under its holder still counts: that holder may be at work.
+      const { holderIdentity, leaseDurationSeconds = 0, leaseTransitions = -1 } = this.#seen?.record.spec ?? {};
+      const ours = holderIdentity === identity;
+      if (!ours && this.#renewed) this.#renewed = { monotonic: -Infinity, wall: 0 };
+      if (this.#renewed && !this.isHeld()) return false;
+      if (!ours && holderIdentity && performance.now() - (this.#seen?.at ?? 0) < leaseDurationSeconds * 1000)
+        return false;
+      const taken = ours ? {} : { acquireTime: microTime(sent.wall), leaseTransitions: leaseTransitions + 1 };
+      await this.#write(record, {
+        ...taken,
+        holderIdentity: identity,
+        leaseDurationSeconds: Math.ceil(durationMs / 1000),
+      });
+      this.#renewed = sent;
+      return true;
+    } catch (error) {
+      if (!hasCode(error, 409)) this.#onError(error);
+      return false;
+    }
+  }
+
+  async #write(record: LeaseRecord | undefined, change: Spec): Promise<void> {
+    const { name, namespace } = this.#options;
+    const spec = { ...record?.spec, ...change, renewTime: microTime(Date.now()) };
+    const options = { signal: this.#limit() };
+    const written = record
+      ? await this.#client.update<LeaseRecord>(LEASES, { ...record, spec }, options)
+      : await this.#client.create<LeaseRecord>(LEASES, { metadata: { name, namespace }, spec }, options);
+    this.#seen = { record: written, at: performance.now() };
+  }
+
+  #limit(): AbortSignal {
+    return AbortSignal.timeout(Math.ceil(this.#options.renewDeadlineMs / 3));
+  }
+
+  #pause(ms: number, signal: AbortSignal): Promise<void> {
+    return sleep(ms, undefined, { signal }).catch(() => undefined);
+  }
+}

@@ -1,0 +1,89 @@
+import { type Controller, type Settings, callsEffects } from '../table/model.js';
+import { messageOf } from '../table/problem.js';
+import { millisecondsOf } from '../table/settings.js';
+import type { AdmissionRequest } from './admissionServer.js';
+import { Driver, type World } from './Driver.js';
+import { Effects } from './Effects.js';
+import { applyGuard } from './guarding.js';
+import type { StartController } from './implementation.js';
+import type { Logger } from './log.js';
+import type { RunnerParts } from './Scheduler.js';
+import { Subjects } from './Subjects.js';
+import { SweepRunner } from './SweepRunner.js';
+import { TableRunner } from './TableRunner.js';
+import type { Wakeups } from './Wakeups.js';
+import type { Backoff } from './WorkQueue.js';
+
+const BACKOFF: Backoff = { firstMs: 1000, maxMs: 300_000 };
+
+export interface LoadedController {
+  controller: Controller;
+  settings: Settings;
+  start: StartController | undefined;
+}
+
+/** One controller's code, tables, sweeps and guards. Its guards work at once; the rest waits for `start`. */
+export class RunningController {
+  readonly #controller: Controller;
+  readonly #driver: Driver;
+  readonly #log: Logger;
+  readonly #subjects = new Map<string, Subjects>();
+  readonly #runners: (TableRunner | SweepRunner)[];
+
+  constructor(
+    { controller, settings, start }: LoadedController,
+    world: Omit<World, 'effects'>,
+    shared: { wakeups: Wakeups; workers: number; log: Logger },
+  ) {
+    const log = shared.log.child({ controller: controller.name });
+    const driver = new Driver({ ...world, effects: new Effects(controller, start, settings, log) });
+    const settleMs = Math.max(
+      0,
+      ...[...controller.effects.values()].map(({ settle }) => (settle ? millisecondsOf(settle, settings) : 0)),
+    );
+    const partsFor = (kind: string): RunnerParts => {
+      const subjects =
+        this.#subjects.get(kind) ?? new Subjects(callsEffects(controller, kind) && !world.dryRun ? settleMs : 0);
+      this.#subjects.set(kind, subjects);
+      return { driver, subjects, settings, workers: shared.workers, backoff: BACKOFF, metrics: world.metrics, log };
+    };
+    this.#controller = controller;
+    this.#driver = driver;
+    this.#log = log;
+    this.#runners = [
+      ...controller.tables.map((table) => new TableRunner(table, partsFor(table.resource.kind), shared.wakeups)),
+      ...controller.sweeps.map(
+        (sweep) =>
+          new SweepRunner(
+            sweep,
+            partsFor(sweep.resource.kind),
+            controller.tables.some(({ resource }) => resource === sweep.resource),
+          ),
+      ),
+    ];
+  }
+
+  start(): void {
+    for (const subjects of this.#subjects.values()) subjects.inherit();
+    for (const runner of this.#runners) runner.start();
+  }
+
+  review(request: AdmissionRequest): Promise<string | undefined>[] {
+    return this.#controller.guards.map((guard) => applyGuard(guard, request, this.#driver, this.#log));
+  }
+
+  /** Starts no more passes, and resolves when the running ones have ended. */
+  async drain(): Promise<void> {
+    await Promise.all(this.#runners.map((runner) => runner.stop()));
+  }
+
+  abortCalls(): void {
+    this.#driver.world.effects.abortAll();
+  }
+
+  async stop(): Promise<void> {
+    await this.#driver.world.effects
+      .stop()
+      .catch((error: unknown) => this.#log.warn({ error: messageOf(error) }, 'the controller did not stop cleanly'));
+  }
+}

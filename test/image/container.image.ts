@@ -1,0 +1,149 @@
+// Needs root and buildah. No registry is used: the base image is made from this machine's Node.
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { execFileSync } from 'node:child_process';
+import { chmodSync, cpSync, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { LEASES } from '../../src/kube/Lease.js';
+import { createApp } from '../../src/synth/createApp.js';
+import { defaultInstallation } from '../../src/synth/installation.js';
+import { type Cluster, eventually, scratchFolder, startCluster } from '../support/cluster.js';
+import { start } from '../support/interlock.js';
+import { Volume } from '../volume-ownership/Volume.js';
+
+const scratch = scratchFolder();
+const BUILDAH = ['buildah', '--storage-driver=vfs', `--root=${scratch.path}/storage`, `--runroot=${scratch.path}/run`];
+const CHROOT = ['--isolation=chroot'];
+const LIMITS = ['--ulimit=nofile=1024:1024', '--ulimit=nproc=1024:1024'];
+let cluster: Cluster, container: string, running;
+
+async function buildah(...args: string[]) {
+  const { status, stdout, stderr } = await start([...BUILDAH, ...args]).ended;
+  if (status !== 0) throw new Error(`buildah ${args[0]}: ${stdout}${stderr}`);
+  return stdout.trim();
+}
+
+function writeBaseImage(folder: string) {
+  const place = (from: string, to = from) => cpSync(realpathSync(from), join(folder, 'root', to), { recursive: true });
+  const programs = { [process.execPath]: '/usr/local/bin/node', '/bin/sh': '/bin/sh', '/usr/bin/env': '/usr/bin/env' };
+  for (const [program, to] of Object.entries(programs)) {
+    place(program, to);
+    for (const library of execFileSync('ldd', [program], { encoding: 'utf8' }).match(/\/\S+/g)) place(library);
+  }
+  place(
+    dirname(dirname(realpathSync(execFileSync('which', ['npm'], { encoding: 'utf8' }).trim()))),
+    '/usr/local/lib/npm',
+  );
+  writeFileSync(
+    join(folder, 'root/usr/local/bin/npm'),
+    '#!/bin/sh\nexec node /usr/local/lib/npm/bin/npm-cli.js "$@"\n',
+    { mode: 0o755 },
+  );
+  mkdirSync(join(folder, 'root/tmp'));
+  const roots = process.env.NODE_EXTRA_CA_CERTS;
+  if (roots) place(roots, '/etc/ssl/extra.crt');
+  const registry = execFileSync('npm', ['config', 'get', 'registry'], { encoding: 'utf8' }).trim();
+  const env = `PATH=/usr/local/bin:/usr/bin:/bin HOME=/tmp npm_config_audit=false npm_config_registry=${registry}${roots ? ' NODE_EXTRA_CA_CERTS=/etc/ssl/extra.crt' : ''}`;
+  writeFileSync(join(folder, 'Dockerfile'), `FROM scratch\nCOPY root /\nENV ${env}\n`);
+}
+
+beforeAll(async () => {
+  chmodSync(scratch.path, 0o755);
+  const base = join(scratch.path, 'base');
+  writeBaseImage(base);
+  const policy = join(scratch.path, 'policy.json');
+  writeFileSync(policy, JSON.stringify({ default: [{ type: 'insecureAcceptAnything' }] }));
+  const offline = ['--pull-never', `--signature-policy=${policy}`];
+  await buildah('build', ...offline, ...CHROOT, ...LIMITS, '--tag=localhost/base', base);
+  await buildah(
+    'build',
+    ...offline,
+    ...CHROOT,
+    ...LIMITS,
+    '--build-arg=BASE=localhost/base',
+    '--tag=localhost/interlock:dev',
+    '.',
+  );
+  container = await buildah('from', ...offline, ...LIMITS, 'localhost/interlock:dev');
+  cluster = await startCluster(undefined, ['volume-ownership']);
+}, 1_200_000);
+
+afterAll(async () => {
+  running?.child.kill('SIGTERM');
+  await running?.ended;
+  await cluster?.stop();
+  scratch.remove();
+});
+
+test('the image has no build tools and no source', async () => {
+  const app = join(await buildah('mount', container), 'app');
+  const has = (path: string) => existsSync(join(app, path));
+  expect(
+    [
+      'node_modules/yaml',
+      'node_modules/typescript',
+      'node_modules/cdk8s',
+      'node_modules/ts-morph',
+      'node_modules/jest',
+      'src',
+    ].filter(has),
+  ).toEqual(['node_modules/yaml']);
+});
+
+test("with the Deployment's arguments and in-cluster credentials it hands a volume over, as a user who can write nothing", async () => {
+  const { dev, flag, project, client } = cluster;
+  const {
+    clusters: [{ cluster: server }],
+    users: [{ user }],
+  } = JSON.parse(readFileSync(flag('--kubeconfig='), 'utf8'));
+  const mount = (to: string, files: Record<string, string | Buffer>) => {
+    const folder = join(scratch.path, 'mounts', to);
+    mkdirSync(folder, { recursive: true });
+    for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+    return `--volume=${folder}:${to}:ro`;
+  };
+  const config = readFileSync(flag('--set=volume-ownership.vsphereConfig='), 'utf8');
+  const [, caFile] = /ca-file = "(.*)"/.exec(config);
+  const volumes = [
+    mount('/var/run/secrets/kubernetes.io/serviceaccount', {
+      token: user.token,
+      'ca.crt': Buffer.from(server['certificate-authority-data'], 'base64'),
+      namespace: 'interlock-system',
+    }),
+    mount('/etc/cloud', {
+      'csi-vsphere.conf': config.replace(caFile, '/etc/cloud/ca.crt'),
+      'ca.crt': readFileSync(caFile),
+    }),
+  ];
+  const manifests = createApp(
+    project,
+    defaultInstallation([project.controllers.get('volume-ownership')]),
+  ).charts.flatMap((chart) => chart.toJson());
+  const { args } = manifests.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers[0];
+  const { Entrypoint, User } = JSON.parse(await buildah('inspect', container)).OCIv1.config;
+  const env = [
+    '--env=KUBERNETES_SERVICE_HOST=127.0.0.1',
+    `--env=KUBERNETES_SERVICE_PORT=${new URL(server.server).port}`,
+  ];
+  const local = dev.info.run.filter((word) => /-bind-address=|^--feature-gates/.test(word));
+  const inside = [...BUILDAH, 'run', ...CHROOT, ...volumes, ...env, container, '--'];
+  const writable =
+    'const fs = require("fs"); console.log(process.getuid(), ["/", "/app", "/app/schema", "/tmp"].filter((dir) => { try { fs.mkdtempSync(dir + "/x"); return true; } catch { return false; } }))';
+  expect([User, (await start([...inside, 'node', '-e', writable]).ended).stdout]).toEqual([
+    '65532:65532',
+    '65532 []\n',
+  ]);
+
+  running = start([...inside, ...Entrypoint, ...args, ...local]);
+  await eventually(() => expect(running.seen.stderr).toContain('"leading"'));
+  const simulator = async (_: string, path: string) => (await fetch(dev.info.simulator + path)).json();
+  const volume = await Volume.provision({ cluster, client, simulator }, {}, {});
+  await volume.settlesWithCsi();
+  await volume.attach('vm-1');
+  await volume.settlesWithVm();
+  await expect(volume.deleteClaim()).rejects.toThrow('VM-managed');
+  await volume.detach();
+  await volume.settlesWithCsi();
+  expect(
+    (await client.get(LEASES, { namespace: 'interlock-system', name: 'interlock' })).spec.holderIdentity,
+  ).toBeTruthy();
+});

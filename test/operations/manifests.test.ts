@@ -1,0 +1,132 @@
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseAllDocuments } from 'yaml';
+import { ControlPlane } from '../../src/dev/ControlPlane.js';
+import { SharedCertificate } from '../../src/runtime/certificates.js';
+import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { NAMESPACES, eventually, scratchFolder } from '../support/cluster.js';
+import { FLEET_PATH, FLEET_ROOT, editedFleet } from '../support/fleet.js';
+import { interlock, start } from '../support/interlock.js';
+
+const scratch = scratchFolder();
+const binaries = process.env.INTERLOCK_BINARIES;
+const plane = new ControlPlane({ binaries, dir: join(scratch.path, 'plane'), onCrash: console.error });
+const OUT = join(scratch.path, 'dist/manifests');
+const kubectl = (...args: string[]) =>
+  start([join(binaries, 'kubectl'), `--kubeconfig=${plane.kubeconfig}`, `--cache-dir=${scratch.path}`, ...args]).ended;
+
+beforeAll(async () => {
+  for (const root of [PACKAGE_ROOT, FLEET_ROOT])
+    cpSync(join(root, 'schema'), join(scratch.path, 'schema'), { recursive: true });
+  await plane.start();
+  await plane.startControllerManager();
+  await plane.client.create(NAMESPACES, { metadata: { name: 'vmware-system-csi' } });
+});
+afterAll(async () => {
+  await plane.stop();
+  scratch.remove();
+});
+
+async function synth(config: string) {
+  writeFileSync(join(scratch.path, 'interlock.yaml'), config);
+  const result = await interlock('synth', '--project', scratch.path);
+  const read = (file: string) =>
+    parseAllDocuments(readFileSync(join(OUT, file), 'utf8')).map((document) => document.toJS());
+  return result.status === 0 ? { crds: read('crds.k8s.yaml'), rest: read('interlock.k8s.yaml') } : result;
+}
+
+const find = (objects, kind: string) => objects.find((object) => object.kind === kind);
+
+test.each([
+  ['client', []],
+  ['server', ['--server-side']],
+])(
+  'one %s-side apply installs them under the restricted level, and another keeps the certificate',
+  async (name, flags) => {
+    await synth(`name: ${name}\nnamespace: ${name}\ncontrollers: [volume-ownership]\nreplicas: 3`);
+    expect(await kubectl('apply', ...flags, '-f', OUT)).toMatchObject({ status: 0, stderr: '' });
+    expect((await plane.client.get(NAMESPACES, { name })).metadata.labels['pod-security.kubernetes.io/enforce']).toBe(
+      'restricted',
+    );
+    await eventually(async () =>
+      expect((await kubectl('-n', name, 'get', 'pods', '-o=name')).stdout.trim().split('\n')).toHaveLength(3),
+    );
+
+    const { cert } = await new SharedCertificate(plane.client, { name, namespace: name }, 86_400_000).current();
+    await synth(`name: ${name}\nnamespace: ${name}\ncontrollers: [volume-ownership]\nimage: localhost/interlock:next`);
+    expect((await kubectl('apply', ...flags, '-f', OUT)).status).toBe(0);
+    const stored = Buffer.from(cert).toString('base64');
+    expect(
+      (await kubectl('get', 'validatingwebhookconfiguration', name, '-o=jsonpath={.webhooks[*].clientConfig.caBundle}'))
+        .stdout,
+    ).toBe(Array(4).fill(stored).join(' '));
+    expect(
+      (await kubectl('-n', name, 'get', 'secret', `${name}-webhook-tls`, '-o=jsonpath={.data.tls\\.crt}')).stdout,
+    ).toBe(stored);
+    const { stdout } = await interlock('doctor', '--project', scratch.path, `--kubeconfig=${plane.kubeconfig}`);
+    expect(stdout).toMatch(/has all \d+ permissions.*webhook is unreachable.*no endpoints available/s);
+  },
+);
+
+test('a controller that is left out contributes nothing, and the other installs alone', async () => {
+  const { crds, rest } = await synth('name: alone\nnamespace: alone\ncontrollers: [fleet]');
+  expect(JSON.stringify([crds, rest])).not.toMatch(/volume|vmware|vsphere/i);
+  expect(crds[0].metadata.annotations).toEqual({
+    'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+    'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+  });
+  expect(find(rest, 'PodDisruptionBudget').spec.maxUnavailable).toBe(1);
+  expect(await kubectl('apply', '-f', OUT)).toMatchObject({ status: 0, stderr: '' });
+});
+
+test("gates, settings and cert-manager are chosen in the file; others' CRDs and namespaces are never declared", async () => {
+  const { crds, rest } = await synth(
+    [
+      'namespace: vmware-system-csi',
+      'controllers: [volume-ownership]',
+      'certificates: cert-manager',
+      'featureGates: { VMOwnedVolumes: true }',
+      'settings:',
+      '  volume-ownership.vsphereConfig: /a/$(b)',
+    ].join('\r\n'),
+  );
+  expect(crds.map(({ metadata }) => metadata.name)).toEqual(['csivolumeinfos.cns.vmware.com']);
+  expect([find(rest, 'Namespace'), find(rest, 'Secret'), find(rest, 'Certificate').spec.secretName]).toEqual([
+    undefined,
+    undefined,
+    'interlock-webhook-tls',
+  ]);
+  expect(find(rest, 'Deployment').spec.template.spec.containers[0].args).toEqual(
+    expect.arrayContaining([
+      '--feature-gates=VMOwnedVolumes=true',
+      '--set=volume-ownership.vsphereConfig=/a/$$(b)',
+      '--webhook-cert-dir=/etc/interlock/webhook',
+    ]),
+  );
+  expect(JSON.stringify(rest.flatMap(({ rules = [] }) => rules))).not.toMatch(/capabilities|secrets|webhook/);
+});
+
+test('a guard on a kind that our own start needs leaves our namespace out', async () => {
+  const guard = editedFleet('for: Fleet\noperations', 'for: Secret\noperations').replace(
+    /heavy: quantity.*/,
+    'heavy: request.dryRun',
+  );
+  writeFileSync(join(scratch.path, FLEET_PATH), guard);
+  const { rest } = await synth('controllers: [fleet]');
+  expect(find(rest, 'ValidatingWebhookConfiguration').webhooks[0].namespaceSelector.matchExpressions).toEqual([
+    { key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: ['interlock-system'] },
+  ]);
+});
+
+test.each([
+  ['replica: 2', /^interlock.yaml:1:1: .*Did you mean "replicas"/],
+  ['controllers: [volume-owner]', /^interlock.yaml:1:15: .*Did you mean "volume-ownership"/],
+  [
+    'controllers: [fleet]\nfeatureGates: { VMOwnedVolumes: true }',
+    /^interlock.yaml:2:17: These controllers have no feature gate/,
+  ],
+  ['settings: { volume-ownership.settleTime: 5 }', /^interlock.yaml:1:42: "5" is not a duration/],
+])('the file %j is refused with the place and the fix', async (config, message) => {
+  expect(await synth(config)).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });
+});
