@@ -54,6 +54,19 @@ invariants:
   disk-goes-only-with-its-claim: disk.hasValue() || claim == null
   ready-follows-phase: '!info.?status.phase.hasValue() || (phase == "Succeeded") == (ready.status.orValue("") == "True")'
 
+writes:
+  vms-are-never-written:
+    for: CsiVolumeInfo
+    holds: object.spec.?vms.orValue([]) == oldObject.spec.?vms.orValue([])
+  others-keep-their-metadata:
+    for: CsiVolumeInfo
+    holds: >-
+      oldObject.metadata.?finalizers.orValue([]).all(f, f == cviFinalizer || f in object.metadata.?finalizers.orValue([]))
+      && oldObject.metadata.?ownerReferences.orValue([]).all(o, object.metadata.ownerReferences.exists(n, n.uid == o.uid))
+  claims-keep-their-finalizers:
+    for: PersistentVolumeClaim
+    holds: oldObject.metadata.?finalizers.orValue([]).all(f, f == claimFinalizer || f in object.metadata.?finalizers.orValue([]))
+
 settled:
   info-exists: info != null || pv.?status.phase.orValue("") != "Bound" || !gates.VMOwnedVolumes
   unwanted-disk-is-in-cns: size(vms) > 0 || !out || hopeless

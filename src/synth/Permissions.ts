@@ -35,12 +35,14 @@ export class Permissions extends Construct {
       const roleRef = { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name };
       new k8s.KubeClusterRoleBinding(this, 'cluster-binding', { metadata: { name }, roleRef, subjects });
     }
-    const confined = all.filter(
-      ({ group, resource, verb }) =>
-        !everywhere.some(
-          (wide) => wide.group === group && wide.resource === resource && wide.verb === verb && !wide.name,
-        ),
-    );
+    const confined = all
+      .filter(({ namespace }) => namespace !== undefined)
+      .filter(
+        ({ group, resource, verb }) =>
+          !everywhere.some(
+            (wide) => wide.group === group && wide.resource === resource && wide.verb === verb && !wide.name,
+          ),
+      );
     for (const namespace of [...new Set(confined.map((access) => access.namespace))].sort()) {
       const metadata = { name, namespace };
       new k8s.KubeRole(this, `role-${namespace}`, {

@@ -1,5 +1,6 @@
 import { sameJson } from './json.js';
 import { libraryCel } from './cel/library.js';
+import { needsTheServer } from './cel/serverOnly.js';
 import { typeOfSchema } from './compile/schema.js';
 import { compileTyped } from './expression.js';
 import type { OpenApiSchema } from './format/schema.js';
@@ -175,11 +176,7 @@ function checkRule(rule: Source, schema: OpenApiSchema, root: boolean, comparabl
   try {
     compileTyped(rule, { cel: libraryCel, functions: new Map(), variables }, BOOL);
   } catch (error) {
-    // The API server has functions and macros that we lack, so we cannot call those wrong.
-    if (
-      !(error instanceof SchemaError) ||
-      !/Unknown function|Unknown variable "(sets|format|ip|cidr)"|Cannot call|overload/.test(error.message)
-    )
+    if (!(error instanceof SchemaError) || !needsTheServer(String(rule.value)) || /no field/.test(error.message))
       throw error;
   }
 }

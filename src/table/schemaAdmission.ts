@@ -1,6 +1,7 @@
 // What the API server does to a value under a CRD's schema: prune it, default it, validate it.
 import { Ajv, type ValidateFunction } from 'ajv';
 import { libraryCel } from './cel/library.js';
+import { needsTheServer } from './cel/serverOnly.js';
 import { toCel } from './cel/values.js';
 import type { OpenApiSchema } from './format/schema.js';
 import { type Json, type JsonObject, isJsonObject, own } from './json.js';
@@ -78,12 +79,20 @@ function withCelNames(value: Json, schema: OpenApiSchema): Json {
   );
 }
 
+// The server refuses a value on which a rule fails to evaluate.
+function holds(rule: string, variables: Record<string, unknown>): boolean {
+  try {
+    return libraryCel.evaluate(rule, variables) === true;
+  } catch {
+    return false;
+  }
+}
+
 function whyRulesFail(value: Json, schema: OpenApiSchema, old: Json | undefined, path: string): string | undefined {
   for (const { rule, message } of value === null ? [] : (schema['x-kubernetes-validations'] ?? [])) {
-    if (old === undefined && /\boldSelf\b/.test(rule)) continue;
+    if (needsTheServer(rule) || (old === undefined && /\boldSelf\b/.test(rule))) continue;
     const [self, oldSelf] = [value, old ?? null].map((it) => toCel(withCelNames(it, schema), DYN));
-    if (libraryCel.evaluate(rule, { self, oldSelf }) !== true)
-      return `${path} ${message ?? `failed rule: ${rule}`}`.trim();
+    if (!holds(rule, { self, oldSelf })) return `${path} ${message ?? `failed rule: ${rule}`}`.trim();
   }
   let children: [Json, OpenApiSchema | undefined, Json | undefined, string][] = [];
   if (Array.isArray(value)) {

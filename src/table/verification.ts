@@ -17,6 +17,8 @@ export interface Move {
   name: string;
   position: Position;
   says: string;
+  /** Who the guards see. */
+  user: string;
   when: Expression | undefined;
   /** Its steps, which are one atomic change. */
   steps: Runnable | undefined;
@@ -51,5 +53,7 @@ export interface Verification extends Bindings {
   outside: OpenApiSchema;
   invariants: readonly Property[];
   settled: readonly Property[];
+  /** What must hold of `oldObject` and `object` whenever the controller changes an existing object of a kind. */
+  writes: readonly (Property & { resource: Resource })[];
   scenarios: readonly Scenario[];
 }

@@ -1,11 +1,15 @@
 import { type Write, newPass } from '../engine/pass.js';
-import type { JsonObject, KubeObject } from '../table/json.js';
+import type { Json, JsonObject, KubeObject } from '../table/json.js';
 import type { Guard, Resource } from '../table/model.js';
+import type { Property } from '../table/verification.js';
 import { type Verdict, applyWrite } from './apiModel.js';
 import { type Paused, asStale, evaluateNow } from './Passes.js';
 import { currentAnswer } from './cacheModel.js';
 import type { Simulation } from './Simulation.js';
 import { type Mishap, type State, type View, type Worker, objectKey, withEntry } from './state.js';
+
+/** Who guards see when the controller writes. */
+export const CONTROLLER = 'system:serviceaccount:interlock-system:interlock';
 
 export interface WriteResult {
   state: State;
@@ -20,6 +24,7 @@ export interface WriteResult {
 export class Cluster {
   readonly #simulation: Simulation;
   readonly #verdict: (stored: KubeObject | undefined, write: JsonObject, uid: string, now: number) => Verdict;
+  readonly #holds: (name: string, given: JsonObject, objects: View['objects']) => boolean;
   readonly #matches: (guard: string, values: Record<string, JsonObject | null>) => boolean;
 
   constructor(simulation: Simulation) {
@@ -34,14 +39,20 @@ export class Cluster {
         }),
       );
     });
+    this.#holds = interner.memoize((name, given, objects) => {
+      const { verification } = simulation;
+      const { holds } = verification.writes.find((property) => property.name === name) as Property;
+      return evaluateNow(verification, holds, objects, given as Record<string, Json>) === true;
+    });
     this.#matches = interner.memoize((name, values) => {
       const guard = simulation.passesOf(name).program as Guard;
       return !guard.match || evaluateNow(guard, guard.match, {}, values) === true;
     });
   }
 
-  /** Every way in which the write can go; the first is with fresh caches. The cache sees the controller's `own` at once. */
-  write(state: State, write: Write, own: boolean): WriteResult[] {
+  /** Every way in which the write can go; the first is with fresh caches. The cache sees the controller's own at once. */
+  write(state: State, write: Write, user: string): WriteResult[] {
+    const own = user === CONTROLLER;
     const key = objectKey(write.resource.kind, write.name);
     const stored = state.view.objects[key];
     const makes = !stored && (write.verb === 'create' || write.verb === 'apply');
@@ -56,11 +67,45 @@ export class Cluster {
       own && !dryRun ? { ...state, view: { ...state.view, lag: withEntry(state.view.lag, key, undefined) } } : state;
     if (verdict.type !== 'stored') return [{ state: seen, verdict, changed: false }];
     const changed = verdict.object !== stored && !dryRun;
-    return this.#review(state, write, stored, verdict.object).map(({ denial, ...review }) => {
+    return this.#review(state, { ...write, user }, stored, verdict.object).map(({ denial, ...review }) => {
       if (denial !== undefined)
         return { ...review, state, verdict: { type: 'refused', name: 'Forbidden', message: denial }, changed: false };
-      return { ...review, state: changed ? this.#commit(seen, key, verdict.object, own) : seen, verdict, changed };
+      const mishap = review.mishap ?? (own && changed ? this.#brokenBy(stored, verdict.object, state) : undefined);
+      return {
+        ...review,
+        mishap,
+        state: changed ? this.#commit(seen, key, verdict.object, own) : seen,
+        verdict,
+        changed,
+      };
     });
+  }
+
+  #brokenBy(
+    oldObject: KubeObject | undefined,
+    object: KubeObject | undefined,
+    { view, outside }: State,
+  ): Mishap | undefined {
+    const { verification, scenario } = this.#simulation;
+    const broken = verification.writes.find(
+      ({ name, resource, holds }) =>
+        oldObject &&
+        object?.kind === resource.kind &&
+        !(name in scenario.waives) &&
+        !this.#holds(
+          name,
+          { oldObject, object, outside, gates: view.gates },
+          holds.reads.length > 0 ? view.objects : {},
+        ),
+    );
+    return (
+      broken && {
+        kind: 'invariant',
+        name: broken.name,
+        position: broken.position,
+        message: `A write breaks ${broken.name}`,
+      }
+    );
   }
 
   #commit(state: State, key: string, object: KubeObject | undefined, own: boolean): State {
@@ -85,7 +130,7 @@ export class Cluster {
 
   #review(
     state: State,
-    write: Write,
+    write: Write & { user: string },
     stored: KubeObject | undefined,
     after: KubeObject | undefined,
   ): (Pick<WriteResult, 'slipped' | 'mishap'> & { denial?: string })[] {
@@ -93,13 +138,14 @@ export class Cluster {
     const guards = this.#simulation.controller.guards.filter(
       ({ resource, operations }) => resource === write.resource && operations.includes(operation),
     );
-    if (guards.length === 0 || (write.verb === 'patch' && write.status)) return [{}];
+    const elsewhere = write.resource.namespace !== undefined && write.resource.namespace !== write.name.namespace;
+    if (guards.length === 0 || elsewhere || (write.verb === 'patch' && write.status)) return [{}];
     const request = {
       operation,
       name: write.name.name,
       namespace: write.name.namespace ?? '',
-      dryRun: false,
-      userInfo: { username: 'someone', groups: [] },
+      dryRun: 'dryRun' in write && write.dryRun,
+      userInfo: { username: write.user, groups: [] },
     };
     const values = {
       request,
@@ -111,7 +157,7 @@ export class Cluster {
       .map((guard) => {
         const endings = this.#decide(
           guard,
-          this.#simulation.passesOf(guard).run(newPass(values, state.now), undefined, state.view),
+          this.#simulation.passesOf(guard).run(newPass(values, state.now), state.view),
         );
         const denials = endings.map(({ outcome }) =>
           outcome?.type === 'deny'
@@ -142,7 +188,9 @@ export class Cluster {
     return paused.flatMap((at) => {
       if (at.request?.type !== 'read') return [at];
       const value = currentAnswer(at.request.query, at.view.objects);
-      return this.#decide(guard, this.#simulation.passesOf(guard).run(at.pass, { type: 'value', value }, at.view));
+      const passes = this.#simulation.passesOf(guard);
+      const next = passes.after(at.pass, { type: 'value', value }, at.view);
+      return this.#decide(guard, next.outcome ? [next] : passes.run(next.pass, at.view));
     });
   }
 }

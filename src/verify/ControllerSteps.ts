@@ -2,10 +2,11 @@ import { API_UNAVAILABLE, type Pass, type Reply, type Request, newPass } from '.
 import { queryOf } from '../engine/reading.js';
 import { Variables } from '../engine/Variables.js';
 import { type Json, type KubeObject, nameOfKey } from '../table/json.js';
-import type { Read, Sweep, Table } from '../table/model.js';
+import { type Read, type Sweep, type Table, programsOf } from '../table/model.js';
 import { type Answer, cachedAnswers, currentAnswer } from './cacheModel.js';
-import type { Cluster, WriteResult } from './Cluster.js';
+import { CONTROLLER, type Cluster, type WriteResult } from './Cluster.js';
 import { changesBetween, describeReply, describeRequest, sentenceAt, tellDecision, thirdPerson } from './narration.js';
+import { textsIn } from './generations.js';
 import type { Passes, Paused } from './Passes.js';
 import type { Simulation } from './Simulation.js';
 import { type Sentence, type State, type Transition, type View, objectKey, withEntry } from './state.js';
@@ -36,11 +37,27 @@ export function costOfWrite({ slipped }: WriteResult): Transition['cost'] {
   return slipped ? (slipped.how === 'failed' ? 'faults' : 'free') : 'fair';
 }
 
+/** The clock moves on to the deadline that a pass has seen, and wakes whoever waits for it. */
+function deadlineOf(state: State, { wakeAt }: Pass): Transition[] {
+  if (wakeAt === undefined || wakeAt <= state.now) return [];
+  const parked = Object.fromEntries(
+    Object.entries(state.parked).filter(([, { pass }]) => (pass.wakeAt ?? Infinity) > wakeAt),
+  );
+  return [
+    {
+      to: { ...state, now: wakeAt, parked },
+      cost: 'deadlines',
+      tell: () => [{ text: 'Time passes, until the next deadline.' }],
+    },
+  ];
+}
+
 /** What the controller can do next, as the runtime would schedule it: start a pass, or carry out the request of one. */
 export class ControllerSteps {
   readonly #simulation: Simulation;
   readonly #cluster: Cluster;
   readonly #lists: SweepLists;
+  readonly #readsFaultName: boolean;
   readonly #tableStarts: (
     table: string,
     subject: string,
@@ -54,6 +71,7 @@ export class ControllerSteps {
     this.#simulation = simulation;
     this.#cluster = cluster;
     this.#lists = lists;
+    this.#readsFaultName = textsIn(programsOf(simulation.controller)).some((text) => text.includes('fault.name'));
     this.#tableStarts = simulation.interner.memoize((table, subject, view, unsettled, now) => {
       const passes = simulation.passesOf(table);
       const { resource } = passes.program as Table;
@@ -61,7 +79,7 @@ export class ControllerSteps {
       const start = ({ found: [self], view: seen, behind }: Answer): Paused[] =>
         self
           ? passes
-              .run(newPass({ self }, now, unsettled), undefined, seen)
+              .run(newPass({ self }, now, unsettled), seen)
               .map((paused) => ({ ...paused, behind: [...behind, ...paused.behind] }))
           : [];
       return resource.namespace && resource.namespace !== namespace
@@ -79,6 +97,8 @@ export class ControllerSteps {
     const steps: Transition[] = [];
     for (const [subject, { program, pass }] of Object.entries(state.workers))
       this.#carryOut(state, subject, this.#simulation.passesOf(program), pass, steps);
+    for (const { pass } of [...Object.values(state.workers), ...Object.values(state.parked)])
+      steps.push(...deadlineOf(state, pass));
     for (const table of this.#simulation.controller.tables) {
       for (const [subject, starts] of this.startsOf(table, state))
         for (const paused of starts)
@@ -101,13 +121,21 @@ export class ControllerSteps {
 
   #startSweep(state: State, sweep: Sweep, steps: Transition[]): void {
     const passes = this.#simulation.passesOf(sweep);
+    if (!state.items[sweep.name]) {
+      const items = withEntry(state.items, sweep.name, this.#lists.now(sweep.name, state.view.objects, state.outside));
+      steps.push({
+        to: { ...state, items },
+        cost: 'fair',
+        tell: () => [{ text: `The sweep ${sweep.name} makes its one list.`, position: sweep.position }],
+      });
+    }
     for (const item of state.items[sweep.name] ?? []) {
       const subject = this.#subjectOf(sweep.name, item);
       if (state.workers[subject]) continue;
       const unsettled =
         state.unsettled[subject] === true || (state.unsettled[subject] === 'ask' && subject in state.view.objects);
       const fresh = !sweep.every || this.#lists.now(sweep.name, state.view.objects, state.outside).includes(item);
-      for (const paused of passes.run(newPass({ item }, state.now, unsettled), undefined, state.view))
+      for (const paused of passes.run(newPass({ item }, state.now, unsettled), state.view))
         this.#start(state, subject, passes, paused, fresh ? 'fair' : 'free', steps);
     }
   }
@@ -127,13 +155,7 @@ export class ControllerSteps {
         : []),
       ...tellDecision(passes, undefined, paused, subject),
     ];
-    if (outcome && pass.wakeAt !== undefined && behind.length === 0) {
-      steps.push({
-        to: { ...state, now: pass.wakeAt, parked: {} },
-        cost: 'deadlines',
-        tell: () => [{ text: `Time passes, until the deadline of ${subject}.` }],
-      });
-    }
+    if (outcome && behind.length === 0) steps.push(...deadlineOf(state, pass));
     const asked = state.unsettled[subject] === 'ask' && passes.program.kind === 'TransitionTable';
     const answered = asked
       ? { ...state, unsettled: withEntry(state.unsettled, subject, pass.unsettled ? true : undefined) }
@@ -145,22 +167,43 @@ export class ControllerSteps {
 
   #carryOut(state: State, subject: string, passes: Passes, pass: Pass, steps: Transition[]): void {
     const request = passes.next(pass).request as Request;
-    for (const ending of this.#endings(state, subject, passes, pass, request)) {
-      const tellRequest = (): Sentence => {
-        const text = `The controller ${thirdPerson(describeRequest(request, pass))}${ending.how?.() ?? describeReply(request, ending.reply)}.`;
-        return sentenceAt(passes, pass, text);
-      };
-      for (const paused of passes.run(pass, ending.reply, ending.state.view)) {
-        const opened = !pass.unsettled && paused.pass.unsettled === true;
-        const unsettled = opened ? withEntry(ending.state.unsettled, subject, true) : ending.state.unsettled;
+    if (request.type === 'gate' || request.type === 'event' || (request.type === 'read' && !request.query.live)) {
+      for (const paused of passes.run(pass, state.view)) {
+        const to = this.#land({ ...state, view: paused.view }, subject, passes, paused, true);
+        const tell = (): Sentence[] => tellDecision(passes, pass, paused, subject);
         steps.push({
-          to: this.#land({ ...ending.state, view: paused.view, unsettled }, subject, passes, paused, true),
-          cost: ending.cost === 'fair' && paused.behind.length > 0 ? 'free' : ending.cost,
-          changes: ending.changes ?? false,
-          mishap: ending.mishap ?? paused.mishap,
-          tell: () => [tellRequest(), ...tellDecision(passes, pass, paused, subject)],
+          to,
+          cost: paused.behind.length > 0 ? 'free' : 'fair',
+          fails: paused.outcome?.type === 'failed',
+          mishap: paused.mishap,
+          tell,
         });
       }
+      return;
+    }
+    for (const { state: next, reply, cost, changes = false, mishap, how } of this.#endings(
+      state,
+      subject,
+      passes,
+      pass,
+      request,
+    )) {
+      const paused = passes.after(pass, reply, next.view);
+      const opened = !pass.unsettled && paused.pass.unsettled === true;
+      const unsettled = opened ? withEntry(next.unsettled, subject, true) : next.unsettled;
+      const text = (): string =>
+        `The controller ${thirdPerson(describeRequest(request, pass))}${how?.() ?? describeReply(request, reply)}.`;
+      steps.push({
+        ...{
+          to: this.#land({ ...next, unsettled }, subject, passes, paused, true),
+          cost,
+          changes,
+          mishap: mishap ?? paused.mishap,
+        },
+        calls: request.type === 'call' && request.effect.settle !== undefined && reply.type === 'value',
+        fails: paused.outcome?.type === 'failed',
+        tell: () => [sentenceAt(passes, pass, text()), ...tellDecision(passes, pass, paused, subject)],
+      });
     }
   }
 
@@ -177,12 +220,15 @@ export class ControllerSteps {
         unreached,
       ];
     if (request.type === 'write') {
-      const results = this.#cluster.write(state, request.write, true);
+      const results = this.#cluster.write(state, request.write, CONTROLLER);
       const done = results.map((result): Ending => ({
         state: result.state,
         reply: replyToWrite(result),
         cost: costOfWrite(result),
-        changes: result.changed,
+        // After any other write that is accepted, the runtime decides again, even if the server changed nothing.
+        changes:
+          result.changed ||
+          (result.verdict.type === 'stored' && request.write.verb !== 'apply' && request.fact === undefined),
         mishap: result.mishap,
       }));
       const lost = done.filter(({ changes, cost }) => changes && cost !== 'faults');
@@ -203,27 +249,24 @@ export class ControllerSteps {
     const changes = outside !== state.outside;
     const how = changes ? (): string => `, after which ${changesBetween(state.outside, outside)}` : undefined;
     const step = pass.at === undefined ? undefined : passes.program.code[pass.at];
-    const handled = (name: string): boolean => step?.op === 'call' && step.on.has(name);
+    const handled = (name: string): boolean => this.#readsFaultName || (step?.op === 'call' && step.on.has(name));
     // A final fault is the model's to give. Of the others that no step tells apart, one stands for all.
     const passing = [...effect.faults].filter(([, { retry }]) => retry).map(([name]) => name);
+    const unknown = this.#readsFaultName ? ['Error', 'DeadlineExceeded'] : ['Error'];
     const names = [
       ...passing.filter(handled),
-      passing.find((name) => !handled(name)) ?? (effect.settle ? [] : 'Error'),
+      passing.find((name) => !handled(name)) ?? (effect.settle ? [] : unknown),
     ].flat();
-    const open = [...state.open, { subject, effect: effect.name, input }];
+    const unanswered = { ...state, open: [...state.open, { subject, effect: effect.name, input }] };
     return [
       { state: changes ? { ...state, outside } : state, reply, cost: 'fair', changes, ...(how && { how }) },
       ...names.map((name): Ending => ({ state, reply: injected(name, false), cost: 'faults' })),
-      ...(effect.settle
-        ? [
-            {
-              state: { ...state, open },
-              reply: injected('Error', true),
-              cost: 'faults',
-              how: () => ', and gets no reply',
-            } as const,
-          ]
-        : []),
+      ...(effect.settle ? unknown : []).map((name): Ending => ({
+        state: unanswered,
+        reply: injected(name, true),
+        cost: 'faults',
+        how: () => ', and gets no reply',
+      })),
     ];
   }
 
@@ -249,7 +292,8 @@ export class ControllerSteps {
       };
     }
     // A pass that only read the cache would do nothing if it ran again on the same objects, so it needs no memory.
-    const parks = finished && (outcome.type === 'failed' || !pass.wrote) && acted;
+    const parks =
+      finished && (outcome.type === 'failed' || !pass.wrote) && acted && (pass.wakeAt ?? Infinity) > state.now;
     const self = pass.values.self as KubeObject | null;
     return parks && self ? { ...ended, parked: withEntry(ended.parked, `${program.name} ${subject}`, worker) } : ended;
   }

@@ -73,6 +73,7 @@ export class OutsideSteps {
           (slipped.how === 'stale'
             ? `The guard ${slipped.guard} allows it, on a stale cache.`
             : `The guard ${slipped.guard} fails open.`);
+        this.#simulation.made.add(move);
         const cost = !move.automatic ? 'edits' : slipped ? 'free' : 'fair';
         const tell = (): Sentence[] => [
           { text: `${move.says}.${how ? ` ${how}` : ''}`, source: `move ${move.name}`, position: move.position },
@@ -87,12 +88,13 @@ export class OutsideSteps {
     if (outcome?.type === 'failed' && outcome.fault.name === 'EvaluationError') {
       throw new Error(`${formatPosition(move.position)}: the move ${move.name} fails: ${outcome.fault.message}`);
     }
+    if (outcome?.type === 'failed' && outcome.fault.name === 'Forbidden') this.#simulation.made.add(move);
     if (!request || !move.steps) return outcome?.type === 'done' ? [moved] : [];
     const passes = this.#simulation.passesOf(move.steps);
     const goOn = (next: Moved, reply: Reply): Moved[] => this.#runMove(move, next, passes.resume(pass, reply));
     if (request.type === 'write') {
       return this.#cluster
-        .write(state, request.write, false)
+        .write(state, request.write, move.user)
         .flatMap((result) =>
           goOn(
             { state: result.state, slipped: result.slipped ?? moved.slipped, mishap: result.mishap ?? moved.mishap },
@@ -116,7 +118,7 @@ export class OutsideSteps {
       const [result] = this.#cluster.write(
         state,
         { verb: 'delete', resource, name, uid: metadata.uid, resourceVersion: CURRENT },
-        false,
+        'system:serviceaccount:kube-system:generic-garbage-collector',
       );
       return result?.changed
         ? [

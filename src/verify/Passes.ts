@@ -27,8 +27,8 @@ export function evaluateNow(
 export class Passes {
   /** What the engine asks for next. */
   readonly next: (pass: Pass) => Progress;
-  /** Every way in which the pass can go on, from its start or from a reply, through its cached reads. */
-  readonly run: (pass: Pass, reply: Reply | undefined, view: View) => Paused[];
+  /** Every way in which the pass can go on through its cached reads. */
+  readonly run: (pass: Pass, view: View) => Paused[];
   /** The pass after the object with this UID was written. */
   readonly outdate: (pass: Pass, uid: string) => Pass;
   /** Whether anything that the pass read, and that is watched, has changed since. */
@@ -51,9 +51,7 @@ export class Passes {
       const { request } = this.next(pass);
       return this.#tidy(advance(program, pass, request && { request, reply }));
     });
-    this.run = interner.memoize((pass, reply, view) =>
-      this.#read(reply ? this.resume(pass, reply) : this.next(pass), view, []),
-    );
+    this.run = interner.memoize((pass, view) => this.#read(this.next(pass), view, []));
     this.outdate = interner.memoize((pass, uid) =>
       interner.intern(outdated(pass as unknown as Json, uid) as unknown as Pass),
     );
@@ -62,6 +60,12 @@ export class Passes {
 
   rowOf(pass: Pass): Row | undefined {
     return pass.row === undefined ? undefined : this.program.rows[pass.row];
+  }
+
+  /** The pass just after a reply. It has read nothing more, as the world may change while a reply travels. */
+  after(pass: Pass, reply: Reply, view: View): Paused {
+    const progress = this.resume(pass, reply);
+    return { ...progress, view, behind: [], mishap: this.#mishapOf(progress) };
   }
 
   #tidy(progress: Progress): Progress {

@@ -2,7 +2,7 @@ import type { Position } from '../table/problem.js';
 import type { Bounds } from '../table/verification.js';
 import { bottomComponents } from './bottomComponents.js';
 import type { Sentence, State, Transition } from './state.js';
-import type { StateSpace } from './StateSpace.js';
+import type { Broken, StateSpace } from './StateSpace.js';
 
 export interface Finding {
   kind: 'invariant' | 'never-settles' | 'write-loop' | 'impossible' | 'error' | 'unreached' | 'cut-off';
@@ -48,6 +48,10 @@ export class Search {
   /** By node: where its fair steps lead, and those of them by which the controller changes something. */
   readonly #fair: number[][] = [];
   readonly #changing = new Set<number>();
+  readonly #calling = new Set<number>();
+  readonly #failing = new Set<number>();
+  /** The nodes with a deadline ahead, and whether the search went on past it. */
+  readonly #timed = new Map<number, boolean>();
 
   constructor(space: StateSpace, options: SearchOptions) {
     this.#space = space;
@@ -102,12 +106,14 @@ export class Search {
   #expand(visit: Visit): void {
     const { bounds } = this.#options;
     const fair: number[] = [];
-    for (const [step, { to, cost, alsoFault, changes, mishap, tell }] of this.#stepsOf(visit).entries()) {
+    for (const [step, { to, cost, alsoFault, changes, calls, fails, mishap, tell }] of this.#stepsOf(visit).entries()) {
       const faults = visit.faults + (cost === 'faults' || alsoFault ? 1 : 0);
       const edits = visit.edits + (cost === 'edits' ? 1 : 0);
       const deadlines = visit.deadlines + (cost === 'deadlines' ? 1 : 0);
+      if (cost === 'deadlines')
+        this.#timed.set(visit.node, this.#timed.get(visit.node) === true || deadlines <= bounds.deadlines);
       if (faults > bounds.faults || edits > bounds.edits || deadlines > bounds.deadlines) continue;
-      if (mishap) this.#report(visit, { ...mishap, name: mishap.message }, () => [...this.#storyOf(visit), ...tell()]);
+      if (mishap) this.#report(visit, { name: mishap.message, ...mishap }, () => [...this.#storyOf(visit), ...tell()]);
       const node = this.#arrive(this.#space.canonical(to), {
         node: 0,
         depth: visit.depth + 1,
@@ -120,6 +126,8 @@ export class Search {
       });
       if (cost === 'fair') fair.push(node);
       if (cost === 'fair' && changes) this.#changing.add(visit.node);
+      if (cost === 'fair' && calls) this.#calling.add(visit.node);
+      if (cost === 'fair' && fails) this.#failing.add(visit.node);
     }
     this.#fair[visit.node] = fair;
   }
@@ -134,8 +142,8 @@ export class Search {
     this.#latest[visit.node] = visit;
     this.#queue.push(visit);
     this.#nodes.set(state, visit.node);
-    for (const { name, position } of this.#space.broken('invariants', state)) {
-      this.#report(visit, { kind: 'invariant', name, position, message: `The invariant ${name} is broken` }, () =>
+    for (const broken of this.#space.broken('invariants', state)) {
+      this.#report(visit, findingOf(broken, 'invariant', `The invariant ${broken.name} is broken`), () =>
         this.#storyOf(visit),
       );
     }
@@ -152,7 +160,9 @@ export class Search {
     const clockWrite = this.#space.tellClockWrite(state);
     const repeating = (): Sentence[] =>
       component.length > 1 ? [{ text: 'From here on, this repeats for ever:' }, ...this.#cycle(visit.node)] : [];
-    if (clockWrite || component.some((node) => this.#changing.has(node))) {
+    const some = (nodes: ReadonlySet<number>): boolean => component.some((node) => nodes.has(node));
+    // A failing row is retried with backoff and may repeat its calls. Whether that counts as settled is the author's to say.
+    if (clockWrite || some(this.#changing) || (some(this.#calling) && !some(this.#failing))) {
       const loop = {
         kind: 'write-loop',
         name: '',
@@ -161,17 +171,18 @@ export class Search {
       } as const;
       return this.#report(visit, loop, () => [...this.#storyOf(visit), ...(clockWrite ?? repeating())]);
     }
-    for (const { name, position } of new Set(
+    // It is not at rest yet, and the states after its deadline are checked in their turn.
+    if (component.some((node) => this.#timed.get(node))) return;
+    const ending = component.some((node) => this.#timed.has(node))
+      ? 'A deadline is ahead, but the bound on deadlines is used up.'
+      : 'Nothing more happens.';
+    for (const broken of new Set(
       component.flatMap((node) => this.#space.broken('settled', this.#states[node] as State)),
     )) {
-      this.#report(
-        visit,
-        { kind: 'never-settles', name, position, message: `It never settles: ${name} stays false` },
-        () => [
-          ...this.#storyOf(visit),
-          ...(component.length > 1 ? repeating() : [...this.#space.tellRest(state), { text: 'Nothing more happens.' }]),
-        ],
-      );
+      this.#report(visit, findingOf(broken, 'never-settles', `It never settles: ${broken.name} stays false`), () => [
+        ...this.#storyOf(visit),
+        ...(component.length > 1 ? repeating() : [...this.#space.tellRest(state), { text: ending }]),
+      ]);
     }
   }
 
@@ -209,6 +220,12 @@ export class Search {
     const known = this.#findings.get(key);
     if (!known || isPlainer(visit, known.visit)) this.#findings.set(key, { ...finding, visit, story });
   }
+}
+
+function findingOf({ name, position, error }: Broken, kind: Finding['kind'], message: string): Omit<Finding, 'story'> {
+  return error === undefined
+    ? { kind, name, position, message }
+    : { kind: 'error', name, position, message: `${name} cannot be evaluated: ${error}` };
 }
 
 /** Shorter, or as short and with fewer faults. */

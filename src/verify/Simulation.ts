@@ -4,7 +4,7 @@ import { watchesOf } from '../table/access.js';
 import type { Json, JsonObject } from '../table/json.js';
 import { type Controller, type Project, type Row, type Runnable, programsOf } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
-import type { Scenario, Verification } from '../table/verification.js';
+import type { Move, Scenario, Verification } from '../table/verification.js';
 import { Interner } from './Interner.js';
 import type { Model } from './Model.js';
 import { Passes } from './Passes.js';
@@ -15,6 +15,8 @@ type ModelMethod = (input: JsonObject, outside: Json) => Json | undefined;
 export class Simulation {
   readonly interner = new Interner();
   readonly reached = new Set<Row>();
+  /** The moves that took effect, or that a guard denied. */
+  readonly made = new Set<Move>();
   /** The kinds that the runtime caches. */
   readonly cached: ReadonlySet<string>;
   /** What an effect does to the outside system, and replies. */

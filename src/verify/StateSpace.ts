@@ -1,5 +1,5 @@
 import type { Json, KubeObject } from '../table/json.js';
-import { SchemaError } from '../table/problem.js';
+import { SchemaError, messageOf } from '../table/problem.js';
 import type { Property } from '../table/verification.js';
 import { applyWrite } from './apiModel.js';
 import { Cluster } from './Cluster.js';
@@ -11,6 +11,9 @@ import { evaluateNow } from './Passes.js';
 import type { Simulation } from './Simulation.js';
 import { type Sentence, type State, type Transition, type View, objectKey } from './state.js';
 import { SweepLists } from './SweepLists.js';
+
+/** With `error` if it could not be evaluated. */
+export type Broken = Property & { error?: string };
 
 const EPOCH = Date.UTC(2030, 0, 1);
 
@@ -25,7 +28,7 @@ export class StateSpace {
     objects: View['objects'],
     outside: Json,
     gates: View['gates'],
-  ) => Property[];
+  ) => Broken[];
   readonly #ranked: (view: View, workers: State['workers'], parked: State['parked']) => View;
 
   constructor(simulation: Simulation) {
@@ -36,10 +39,16 @@ export class StateSpace {
     this.#controller = new ControllerSteps(simulation, cluster, this.#lists);
     this.#outside = new OutsideSteps(simulation, cluster);
     this.#broken = interner.memoize((which, objects, outside, gates) =>
-      verification[which].filter(
-        ({ name, holds }) =>
-          !(name in scenario.waives) && evaluateNow(verification, holds, objects, { outside, gates }) !== true,
-      ),
+      verification[which].flatMap((property) => {
+        try {
+          return property.name in scenario.waives ||
+            evaluateNow(verification, property.holds, objects, { outside, gates }) === true
+            ? []
+            : [property];
+        } catch (error) {
+          return [{ ...property, error: messageOf(error) }];
+        }
+      }),
     );
     const rank = interner.memoize((object: KubeObject) => interner.intern(withRankedGenerations(object)));
     const uidsIn = interner.memoize(
@@ -120,7 +129,7 @@ export class StateSpace {
     return [...this.#controller.from(state), ...this.#outside.from(state, may)];
   }
 
-  broken(which: 'invariants' | 'settled', { view, outside }: State): Property[] {
+  broken(which: 'invariants' | 'settled', { view, outside }: State): Broken[] {
     return this.#broken(which, view.objects, outside, view.gates);
   }
 

@@ -5,7 +5,7 @@ import type { Simulation } from './Simulation.js';
 import type { State, View } from './state.js';
 
 /**
- * What the sweeps have to work on. Listing is no step of the search: a sweep that repeats could have listed at any
+ * What the sweeps have to work on. For a sweep that repeats, listing is no step of the search: it could have listed at any
  * moment, so it may act on any item that a list would have held since the controller started.
  */
 export class SweepLists {
@@ -26,16 +26,13 @@ export class SweepLists {
       return reply.type === 'value' ? (reply.value as Json[]) : [];
     });
     this.after = interner.memoize((before, objects, outside) => {
-      const lists = controller.sweeps.map(({ name, every }): [string, Json[]] => {
-        const listed = every || !before[name] ? this.now(name, objects, outside) : [];
-        return [
-          name,
-          [...new Set([...(before[name] ?? []), ...listed])].sort(
-            (a, b) => interner.numberOf(a) - interner.numberOf(b),
-          ),
-        ];
-      });
-      return interner.intern(Object.fromEntries(lists));
+      const lists = controller.sweeps
+        .filter(({ every }) => every)
+        .map(({ name }): [string, Json[]] => {
+          const items = new Set([...(before[name] ?? []), ...this.now(name, objects, outside)]);
+          return [name, [...items].sort((a, b) => interner.numberOf(a) - interner.numberOf(b))];
+        });
+      return interner.intern({ ...interner.intern(before), ...Object.fromEntries(lists) });
     });
   }
 }

@@ -1,36 +1,48 @@
 import { type Json, type KubeObject, isJsonObject } from '../table/json.js';
 import { type Controller, programsOf } from '../table/model.js';
 
-const COUNTERS = ['generation', 'observedGeneration'];
+const OBSERVED = String.raw`[\w.?]*observedGeneration(?:\.orValue\(0\))?`;
+const COMPARISON = new RegExp(
+  String.raw`\b(\w+)\.${OBSERVED}\s*[<>=!]=?\s*\1\.\??metadata\.generation\b(?!\s*[-+*/%])`,
+  'g',
+);
 
-/** Whether generations are only compared. If one is copied into other data, they must keep their true values. */
-export function onlyComparesGenerations(controller: Controller): boolean {
-  const textsIn = (value: unknown): string[] => {
-    if (typeof value !== 'object' || value === null || value instanceof Map) return [];
-    return 'evaluate' in value && 'text' in value ? [String(value.text)] : Object.values(value).flatMap(textsIn);
-  };
-  const texts = programsOf(controller).flatMap(({ code, derived }) => [
-    ...textsIn(code),
-    ...[...derived.values()].filter(({ type }) => type.kind !== 'bool').map(({ text }) => text),
-  ]);
-  return !texts.some((text) => /generation/i.test(text));
+/** The text of every expression inside some compiled declarations. */
+export function textsIn(value: unknown): string[] {
+  if (typeof value !== 'object' || value === null) return [];
+  if ('evaluate' in value && 'text' in value) return [String(value.text)];
+  const isLeaf = 'plural' in value || 'inputType' in value;
+  return isLeaf
+    ? []
+    : (value instanceof Map ? [...(value as Map<string, unknown>).values()] : Object.values(value)).flatMap(textsIn);
 }
 
-function mapCounters(value: Json | undefined, change: (counter: number) => number): Json | undefined {
-  if (Array.isArray(value)) return value.map((item) => mapCounters(item, change) ?? null);
-  if (!isJsonObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([name, field]) => [
-      name,
-      COUNTERS.includes(name) && typeof field === 'number' ? change(field) : mapCounters(field, change),
-    ]),
+/** Whether all that anyone does with generations is to compare an object's observed one with its own. */
+export function onlyComparesGenerations(controller: Controller): boolean {
+  return !textsIn([programsOf(controller), controller.verification]).some((text) =>
+    /generation/i.test(text.replace(COMPARISON, '')),
   );
+}
+
+function mapGenerations(object: KubeObject, change: (generation: number) => number): KubeObject {
+  const mapped = (holder: Json | undefined, field: string): Json | undefined =>
+    isJsonObject(holder) && typeof holder[field] === 'number' ? { ...holder, [field]: change(holder[field]) } : holder;
+  const status = mapped(object.status, 'observedGeneration');
+  const conditions =
+    isJsonObject(status) &&
+    Array.isArray(status.conditions) &&
+    status.conditions.map((it) => mapped(it, 'observedGeneration'));
+  return {
+    ...object,
+    metadata: mapped(object.metadata, 'generation') as KubeObject['metadata'],
+    status: conditions ? { ...status, conditions } : status,
+  } as KubeObject;
 }
 
 /** Renumbers an object's generations from 1, keeping their order. No other copy of it may be in use. */
 export function withRankedGenerations(object: KubeObject): KubeObject {
   const seen = new Set<number>();
-  mapCounters(object, (counter) => (seen.add(counter), counter));
+  mapGenerations(object, (generation) => (seen.add(generation), generation));
   const ranks = [...seen].sort((a, b) => a - b);
-  return mapCounters(object, (counter) => ranks.indexOf(counter) + 1) as KubeObject;
+  return mapGenerations(object, (generation) => ranks.indexOf(generation) + 1);
 }

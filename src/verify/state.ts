@@ -34,7 +34,7 @@ export interface State {
   unsettled: Readonly<Record<string, true | 'ask'>>;
   /** Calls that were sent, and may land until their settle time is over. */
   open: readonly OpenCall[];
-  /** By sweep: the items that it may yet act on. */
+  /** By sweep: the items that it may yet act on. Absent for one that runs once and has yet to list. */
   items: Readonly<Record<string, readonly Json[]>>;
 }
 
@@ -47,7 +47,8 @@ export interface Sentence {
 
 /** Something that a step showed, whatever state it led to. */
 export interface Mishap {
-  kind: 'impossible' | 'error';
+  kind: 'impossible' | 'error' | 'invariant';
+  name?: string;
   message: string;
   position: Position;
 }
@@ -61,8 +62,11 @@ export interface Transition {
   cost: 'fair' | 'free' | 'faults' | 'edits' | 'deadlines';
   /** It took a guard that failed open, on top of its own cost. */
   alsoFault?: boolean;
-  /** The controller changed an object or the outside system. */
+  /** The API server accepted a write of the controller's, or a call of its changed the outside system. */
   changes?: boolean;
+  /** A call that can change things succeeded, or a pass failed. */
+  calls?: boolean;
+  fails?: boolean;
   mishap?: Mishap | undefined;
   tell: () => Sentence[];
 }

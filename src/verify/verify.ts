@@ -1,5 +1,5 @@
 import { type Controller, type Project, type Row, programsOf } from '../table/model.js';
-import type { Bounds, Scenario } from '../table/verification.js';
+import type { Bounds, Move, Scenario } from '../table/verification.js';
 import type { Model } from './Model.js';
 import { type Finding, Search } from './Search.js';
 import { Simulation } from './Simulation.js';
@@ -37,7 +37,8 @@ export const DEFAULT_MAX_STATES = 1_500_000;
 /** What a pass takes for granted. */
 export const ASSUMPTIONS: readonly string[] = [
   'The models are true to the real effects, and others make only the moves that a scenario lists.',
-  'A call lands within its settle time or never. A write to the API server lands before the next pass or never.',
+  'A call lands within its settle time or never. A write to the API server lands at once or never.',
+  'Nothing happens between the verdict of a guard and the storing of what it admitted.',
   'One controller process acts at a time.',
   'A step that stays possible is taken in the end, and so is the way out of a loop that has one.',
 ];
@@ -50,7 +51,7 @@ export function verify(project: Project, controller: Controller, model: Model, o
       `${controller.name} has nothing to verify against. Add a Verification document to schema/${controller.name}/.`,
     );
   const { maxStates = DEFAULT_MAX_STATES, firstOnly } = options;
-  const reached = new Set<Row>();
+  const reached = new Set<Row | Move>();
   const scenarios: ScenarioResult[] = [];
   for (const scenario of options.scenarios ?? verification.scenarios) {
     const bounds = { ...scenario.bounds, ...options.bounds };
@@ -62,7 +63,7 @@ export function verify(project: Project, controller: Controller, model: Model, o
       waives: scenario.waives,
       ...new Search(new StateSpace(simulation), { bounds, maxStates, firstOnly, onProgress }).run(),
     };
-    for (const row of simulation.reached) reached.add(row);
+    for (const one of [...simulation.reached, ...simulation.made]) reached.add(one);
     scenarios.push(result);
     options.onResult?.(result);
     if (firstOnly && result.findings.length > 0) break;
@@ -70,11 +71,13 @@ export function verify(project: Project, controller: Controller, model: Model, o
   const findings = scenarios.flatMap((result) => result.findings);
   const stopped = findings.some(({ kind }) => firstOnly || kind === 'cut-off');
   const whole = !options.scenarios && Object.keys(options.bounds ?? {}).length === 0 && !stopped;
-  const unreached = whole ? unreachedRows(controller, reached) : undefined;
+  const unreached = whole
+    ? [...unreachedRows(controller, reached), ...deadMoves(verification.scenarios, reached)]
+    : undefined;
   return { controller: controller.name, scenarios, unreached, passed: findings.length === 0 && !unreached?.length };
 }
 
-function unreachedRows(controller: Controller, reached: ReadonlySet<Row>): Finding[] {
+function unreachedRows(controller: Controller, reached: ReadonlySet<Row | Move>): Finding[] {
   return programsOf(controller).flatMap((program) =>
     program.rows
       .filter((row) => !reached.has(row) && row.action.type !== 'impossible')
@@ -83,4 +86,13 @@ function unreachedRows(controller: Controller, reached: ReadonlySet<Row>): Findi
         return { kind: 'unreached', name, position, message, story: [] };
       }),
   );
+}
+
+function deadMoves(scenarios: readonly Scenario[], made: ReadonlySet<Row | Move>): Finding[] {
+  return [...new Set(scenarios.flatMap(({ moves }) => moves))]
+    .filter((move) => !made.has(move))
+    .map(({ name, position }): Finding => {
+      const message = `The move ${name} never happens: its "when" stays false, it changes nothing, or the API server refuses it`;
+      return { kind: 'unreached', name, position, message, story: [] };
+    });
 }

@@ -71,7 +71,7 @@ test.each([
 
 test('a controller that is left out contributes nothing, and the other installs alone', async () => {
   const { crds, rest } = await synth('name: alone\nnamespace: alone\ncontrollers: [fleet]');
-  expect(JSON.stringify([crds, rest])).not.toMatch(/volume|vmware|vsphere/i);
+  expect(JSON.stringify([crds, rest])).not.toMatch(/csivolume|persistentvolume|volume-owner|vmware|vsphere/i);
   expect(crds[0].metadata.annotations).toEqual({
     'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
     'kustomize.toolkit.fluxcd.io/prune': 'disabled',

@@ -12,7 +12,6 @@ import { Replica, SHORT_LEASE } from '../support/Replica.js';
 import { useRig } from '../volume-ownership/Rig.js';
 import type { Volume } from '../volume-ownership/Volume.js';
 
-const rig = useRig();
 const replicas: Replica[] = [];
 const at = (name: string) => ({ namespace: 'interlock-system', name });
 
@@ -20,6 +19,8 @@ afterEach(async () => {
   await Promise.all(replicas.splice(0).map((replica) => replica.stop()));
   await rig.client.delete(LEASES, at('interlock')).catch(() => undefined);
 });
+// After the hook above, as its own starts the lone controller again on the leader's port.
+const rig = useRig();
 
 /** A leader, which the API server calls for admission, and a follower. */
 async function startPair(...words: string[]) {

@@ -201,6 +201,8 @@ describe('check and the real server agree about a CRD', () => {
     ['an integer or a string', { 'x-kubernetes-int-or-string': true, anyOf: [{ type: 'integer' }, string] }, undefined],
     ['a default that nested defaults complete', object({ a: { ...string, default: 'x' } }, { default: {} }), undefined],
     ['a rule over a missing field', object({ size: short }, rule('self.sise == ""')), /Did you mean "size"/],
+    ['a rule with a misspelt function', { ...short, ...rule('self.startWith("a")') }, /Did you mean "startsWith"/],
+    ['a rule with a wrong argument', { ...short, ...rule('self.startsWith(1)') }, /Cannot call/],
     ['a rule of the wrong type', { type: 'integer', ...rule('self + 1') }, /Expected bool/],
     ['oldSelf under a plain list', list({ ...short, ...rule('self == oldSelf') }), /list-type: map/],
     ['a type inside anyOf', { ...string, anyOf: [string] }, /refused inside/],

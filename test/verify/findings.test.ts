@@ -83,6 +83,53 @@ test.each([
   expect(verifyLamp({ '{ note: ok }': status })).toEqual(only('write-loop', story));
 });
 
+test('a write that the server undoes, or a call that is repeated for ever, is a write loop', () => {
+  const undone = {
+    'offAt: { type: string }': 'offAt: { type: string }, watts: { type: integer, default: 60 }',
+    'status: { note: ok }': 'patch: { spec: { watts: null } }',
+  };
+  expect(verifyLamp(undone)).toEqual(only('write-loop', /spec.watts = null/));
+  expect(
+    verifyLamp({ 'status: { note: ok }': '{ call: wire.set, with: { lit: "${self.spec.lit && mains.spec.lit}" } }' }),
+  ).toEqual(only('write-loop', /calls wire.set/));
+});
+
+test('a deadline comes with no fault to help, and is waited for before "settled" is judged', () => {
+  expect(
+    verifyLamp({ 'faults: 1': 'faults: 0', 'settled:': 'settled:\n  timer-ends: "!has(lamp.spec.offAt)"' }),
+  ).toEqual([]);
+});
+
+test('the world can change between a reply and the next read', () => {
+  const edits = {
+    'rows:':
+      'rows:\n  - { name: first, when: { isMains: false, lit: true }, idle: true }\n  - { name: dark, when: { isMains: false, off: true }, impossible: it was not lit }',
+    'facts:': 'facts:\n  off: "!mains.spec.lit"',
+    'says: The mains go off,': 'says: The mains go off, change: { lit: true },',
+    '  - { name: darken, when: { wanted: false, lit: true }, do: [{ call: wire.set, with: { lit: false } }] }\n': '',
+  };
+  expect(verifyLamp(edits).map(({ kind }) => kind)).toContain('impossible');
+});
+
+test('a write that breaks a rule about writes, a property that throws, and a move that never happens are findings', () => {
+  const writes = 'writes: { keeps-timer: { for: Lamp, holds: has(object.spec.offAt) == has(oldObject.spec.offAt) } }';
+  expect(verifyLamp({ 'invariants: {}': writes })).toEqual(
+    only('invariant', /A write breaks keeps-timer.*spec.offAt = null/s),
+  );
+  expect(verifyLamp({ 'invariants: {}': 'invariants: { odd: lamp.spec.offAt != "" }' })).toEqual(
+    only('error', /odd cannot be evaluated.*No such key: offAt/),
+  );
+  expect(verifyLamp({ '[cut-mains,': '[knock, cut-mains,', 'change: { lit: false }': 'when: "false"' })).toEqual(
+    only('unreached', /The move knock never happens/),
+  );
+});
+
+test('a table that does more than compare generations sees their true values', () => {
+  expect(
+    verifyLamp({ 'invariants: {}': 'invariants: { edited: "!lamp.spec.lit || lamp.metadata.generation > 1" }' }),
+  ).toEqual([]);
+});
+
 test('a search that does not end is no pass', () => {
   expect(verifyLamp({ '{ note: ok }': '{ count: "${self.?status.count.orValue(0) + 1}" }' })).toEqual(
     only('cut-off', /no pass/),

@@ -17,6 +17,8 @@ const HARMLESS = {
     'undo-hand-over: drop 1 (call cns.acknowledge)': SWEEP_ACKNOWLEDGES,
     'finish-hand-over: drop 1 (call cns.acknowledge)': SWEEP_ACKNOWLEDGES,
     'finish-hand-over: swap 1 and 2 (call cns.acknowledge, run report-success)': SWEEP_ACKNOWLEDGES,
+    'being-resized: drop 1 (run hold-back)':
+      'The hand-over still waits and a resize always ends; only the status meanwhile differs. An integration test holds that.',
     'hand-over: swap 1 and 2 (call cns.locate, addFinalizer claimFinalizer)':
       'The look-up changes nothing, and both precede the unregister.',
     'take-out: swap 1 and 2 (addFinalizer cviFinalizer, patch)': ONE_WRITE,

@@ -1,5 +1,6 @@
 import { afterEach, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { X509Certificate } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import start from '../../src/controllers/volume-ownership/index.js';
@@ -58,6 +59,49 @@ test('with two vCenters, a volume goes back to its own, and one that is down hid
   await expect(cns.isListed({ volumeID }, context)).rejects.toMatchObject({ fault: 'Unreachable' });
   await expect(cns.isListed({ volumeID, vCenter: 'renamed' }, context)).rejects.toMatchObject({ fault: 'Unusable' });
   expect(await cns.register({ volumeID, ...disk, ...names }, context)).toBe(volumeID);
+});
+
+test('two vCenters are each trusted by their own thumbprint, with odd passwords, and after a proxy outage that ends the session', async () => {
+  const scratch = scratchFolder();
+  const accounts = [
+    { host: '127.0.0.1', user: 'CORP\\svc-k8s', password: 'a\\b#c;d"e' },
+    { host: 'localhost', user: 'a@b', password: ' <&> é ' },
+  ];
+  const servers = await Promise.all(
+    accounts.map(async (known) => {
+      const tls = await issueCertificate();
+      return {
+        ...known,
+        ...(await startSimulator({ ...known, ...tls })),
+        thumbprint: new X509Certificate(tls.cert).fingerprint,
+      };
+    }),
+  );
+  const connect = (thumbprints: string[]) => {
+    const sections = servers.map(({ host, port, user, password }, index) =>
+      [
+        `[VirtualCenter "${host}"]`,
+        `port = ${port}`,
+        `user = ${JSON.stringify(user)}`,
+        `password = ${JSON.stringify(password)}`,
+        `thumbprint = "${thumbprints[index]}"`,
+      ].join('\r\n'),
+    );
+    writeFileSync(join(scratch.path, 'csi.conf'), sections.join('\r\n'));
+    const vSphere = new VSphere(join(scratch.path, 'csi.conf'), {});
+    cleanUps.push(() => vSphere.close());
+    return () => Promise.all(vSphere.vCenters().map(({ catalog }) => catalog.pending(context.signal)));
+  };
+  cleanUps.push(scratch.remove, ...servers.map(({ close }) => close));
+  const thumbprints = servers.map(({ thumbprint }) => thumbprint);
+  await expect(connect(thumbprints.toReversed())()).rejects.toThrow('not the configured one');
+  const ask = connect(thumbprints);
+  expect(await ask()).toEqual([[], []]);
+  const tell = (body) => fetch(`${servers[0].url}/server`, { method: 'PATCH', body: JSON.stringify(body) });
+  await tell({ outage: 503 });
+  await expect(ask()).rejects.toThrow('HTTP 503');
+  await tell({ outage: null, expireSessions: 'fault' });
+  expect(await ask()).toEqual([[], []]);
 });
 
 test('the model gives what the real effects give on the simulator, for seeded random sequences', async () => {

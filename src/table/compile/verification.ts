@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { type Scope, compileTyped } from '../expression.js';
+import { type Scope, compileTyped, withVariable } from '../expression.js';
 import { verificationFormat } from '../format/documents.js';
 import type { OpenApiSchema } from '../format/schema.js';
 import type { JsonObject } from '../json.js';
@@ -35,7 +35,7 @@ export function compileVerification(source: Source, context: Context): Verificat
     })),
   );
   const moves = new Map(
-    mapAll(Object.entries(declared.moves), ([name, { says, gates, automatic }]): [string, Move] => {
+    mapAll(Object.entries(declared.moves), ([name, { says, user, gates, automatic }]): [string, Move] => {
       const move = source.at('moves').at(name);
       checkKeys(move.at('gates'), 'feature gate', [...context.gates.keys()]);
       const when = move.at('when').present ? compileTyped(move.at('when'), scope, BOOL) : undefined;
@@ -43,16 +43,21 @@ export function compileVerification(source: Source, context: Context): Verificat
         ? compileTemplate(move.at('change'), scope, outsideType, true)
         : undefined;
       const steps = move.at('do').present ? compileMoveSteps(name, move, bindings, scope, context) : undefined;
-      return [name, { name, position: move.keyPosition, says, gates, automatic, when, change, steps }];
+      return [name, { name, position: move.keyPosition, says, user, gates, automatic, when, change, steps }];
     }),
   );
-  const names = [...invariants, ...settled].map(({ name }) => name);
+  const writes = mapAll(source.at('writes').entries(), ([name, child]) => {
+    const resource = child.at('for').lookUp('kind', context.resources);
+    const inner = withVariable(withVariable(scope, 'object', resource.type), 'oldObject', resource.type);
+    return { name, resource, position: child.keyPosition, holds: compileTyped(child.at('holds'), inner, BOOL) };
+  });
+  const names = [...invariants, ...settled, ...writes].map(({ name }) => name);
   const scenarios = mapAll(declared.scenarios.entries(), ([index, scenario]) => {
     const at = source.at('scenarios').at(index);
     checkKeys(at.at('waives'), 'property', names);
     return compileScenario(at, scenario, moves, outsideType, context);
   });
-  return { ...bindings, outside, invariants, settled, scenarios };
+  return { ...bindings, outside, invariants, settled, writes, scenarios };
 }
 
 function checkKeys(source: Source, what: string, known: readonly string[]): void {

@@ -131,11 +131,13 @@ export const verificationFormat = mapping({
   reads: named(nested),
   invariants: properties,
   settled: properties,
+  writes: z.record(slug, mapping({ for: z.string(), holds: cel })).default({}),
   moves: z
     .record(
       slug,
       mapping({
         says: z.string(),
+        user: z.string().default('someone'),
         when: cel.optional(),
         do: steps.optional(),
         change: fields.optional(),
