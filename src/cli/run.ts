@@ -131,7 +131,12 @@ async function run(flags: RunFlags): Promise<void> {
     : new SharedCertificate(client, { name, namespace }, flags.webhookCertLifetime);
   try {
     await new Runtime({
-      ...{ client, controllers, featureGates, workers, dryRun, log: createLogger(flags.logLevel) },
+      client,
+      controllers,
+      featureGates,
+      workers,
+      dryRun,
+      log: createLogger(flags.logLevel),
       lease:
         flags.leaderElect && !dryRun
           ? { name, namespace, identity: `${hostname()}_${randomUUID()}`, ...times }

@@ -134,7 +134,9 @@ export class ControlPlane {
       'certificate-authority-data': Buffer.from(this.#certificate).toString('base64'),
     };
     const config = {
-      ...{ apiVersion: 'v1', kind: 'Config', 'current-context': 'interlock' },
+      apiVersion: 'v1',
+      kind: 'Config',
+      'current-context': 'interlock',
       clusters: [{ name: 'interlock', cluster }],
       users: [{ name: 'interlock', user: { token } }],
       contexts: [{ name: 'interlock', context: { cluster: 'interlock', user: 'interlock' } }],

@@ -106,12 +106,13 @@ export class DevCluster {
     await this.controlPlane.startControllerManager();
     for (const [name, plugin] of plugins) this.standIns.set(name, await plugin.start(this.#contextFor(name)));
     this.info = {
-      ...{
-        kubeconfig: this.controlPlane.kubeconfig,
-        kubectl: join(binaries, 'kubectl'),
-        auditLog: this.controlPlane.auditLog,
-      },
-      ...{ metrics: `http://${metrics}/metrics`, health: `http://${health}`, simulator: null, grpc: null },
+      kubeconfig: this.controlPlane.kubeconfig,
+      kubectl: join(binaries, 'kubectl'),
+      auditLog: this.controlPlane.auditLog,
+      metrics: `http://${metrics}/metrics`,
+      health: `http://${health}`,
+      simulator: null,
+      grpc: null,
       ...Object.fromEntries([...this.standIns.values()].flatMap(({ addresses = {} }) => Object.entries(addresses))),
       run: this.#runCommand([
         `--webhook-bind-address=${webhook}`,
@@ -190,7 +191,9 @@ export class DevCluster {
     mkdirSync(dir);
     const onError = (error: unknown): void => appendFileSync(join(dir, 'stand-ins.log'), `${messageOf(error)}\n`);
     return {
-      ...{ dir, client, signal },
+      dir,
+      client,
+      signal,
       resource: (kind) => this.#resource(kind),
       spawn: (helper, argv) =>
         void this.#helpers.push(

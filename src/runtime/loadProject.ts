@@ -43,7 +43,9 @@ export function decode(file: string, bytes: Buffer): string {
 }
 
 export function loadProject(root: string, overlay?: string): Project {
-  return compileProject(readSchemaFiles(root, overlay));
+  const project = compileProject(readSchemaFiles(root, overlay));
+  if (project.controllers.size === 0) throw new Error(`${join(root, 'schema')} declares no Controller`);
+  return project;
 }
 
 /** A module of the project, by the path of its source without the ending. Undefined if it has not been built. */

@@ -1,7 +1,7 @@
 import { sameJson } from './json.js';
 import { libraryCel } from './cel/library.js';
 import { needsTheServer } from './cel/serverOnly.js';
-import { typeOfSchema } from './compile/schema.js';
+import { fieldSchemas, typeOfSchema } from './compile/schema.js';
 import { compileTyped } from './expression.js';
 import type { OpenApiSchema } from './format/schema.js';
 import type { Project } from './model.js';
@@ -42,13 +42,6 @@ export function checkResources(project: Project): void {
 /** `comparable`: the server can tell which old value belongs to a new one here. */
 function checkSchema(source: Source, { root, comparable }: { root: boolean; comparable: boolean }): void {
   const schema = source.value as OpenApiSchema;
-  const children = [
-    ...source
-      .at('properties')
-      .entries()
-      .map(([, child]) => child),
-    source.at('additionalProperties'),
-  ].filter(({ present }) => present);
   mapAll(
     [
       () => checkJunctors(source, schema, root),
@@ -58,7 +51,7 @@ function checkSchema(source: Source, { root, comparable }: { root: boolean; comp
         .at('x-kubernetes-validations')
         .items()
         .map((rule) => () => checkRule(rule.at('rule'), schema, root, comparable)),
-      ...children.map((child) => () => checkSchema(child, { root: false, comparable })),
+      ...fieldSchemas(source).map((child) => () => checkSchema(child, { root: false, comparable })),
       () =>
         schema.items &&
         checkSchema(source.at('items'), {

@@ -144,7 +144,7 @@ function positionAt({ path, lines }: Pick<Origin, 'path' | 'lines'>, offset: num
 
 /** The documents of a YAML file, leaving out empty ones. */
 export function parseSource(file: SourceFile): Source[] {
-  const text = file.text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+  const text = file.text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const lines = new LineCounter();
   const fail = (offset: number, message: string): never => {
     throw new SchemaError([{ ...positionAt({ path: file.path, lines }, offset), message }]);

@@ -1,41 +1,16 @@
-import { API_UNAVAILABLE, type Pass, type Reply, type Request, newPass } from '../engine/pass.js';
+import { type Pass, type Request, newPass } from '../engine/pass.js';
 import { queryOf } from '../engine/reading.js';
 import { Variables } from '../engine/Variables.js';
 import { type Json, type KubeObject, nameOfKey } from '../table/json.js';
-import { type Read, type Sweep, type Table, programsOf } from '../table/model.js';
-import { type Answer, cachedAnswers, currentAnswer } from './cacheModel.js';
-import { CONTROLLER, type Cluster, type WriteResult } from './Cluster.js';
-import { changesBetween, describeReply, describeRequest, sentenceAt, tellDecision, thirdPerson } from './narration.js';
-import { textsIn } from './generations.js';
+import type { Read, Sweep, Table } from '../table/model.js';
+import { type Answer, cachedAnswers } from './cacheModel.js';
+import type { Cluster } from './Cluster.js';
+import { Endings } from './Endings.js';
+import { describeReply, describeRequest, sentenceAt, tellDecision, thirdPerson } from './narration.js';
 import type { Passes, Paused } from './Passes.js';
 import type { Simulation } from './Simulation.js';
 import { type Sentence, type State, type Transition, type View, objectKey, withEntry } from './state.js';
 import type { SweepLists } from './SweepLists.js';
-
-/** One way in which a request can end. */
-interface Ending {
-  state: State;
-  reply: Reply;
-  cost: Transition['cost'];
-  changes?: boolean;
-  mishap?: Transition['mishap'];
-  /** What to say of it, if the reply does not tell. */
-  how?: () => string;
-}
-
-function injected(name: string, open: boolean): Reply {
-  return { type: 'fault', fault: { name, message: 'a passing failure', retry: true }, open };
-}
-
-export function replyToWrite({ verdict }: WriteResult): Reply {
-  if (verdict.type === 'refused')
-    return { type: 'fault', fault: { name: verdict.name, message: verdict.message, retry: true }, open: false };
-  return verdict.type === 'stored' ? { type: 'value', value: verdict.object ?? null } : verdict;
-}
-
-export function costOfWrite({ slipped }: WriteResult): Transition['cost'] {
-  return slipped ? (slipped.how === 'failed' ? 'faults' : 'free') : 'fair';
-}
 
 /** The clock moves on to the deadline that a pass has seen, and wakes whoever waits for it. */
 function deadlineOf(state: State, { wakeAt }: Pass): Transition[] {
@@ -55,9 +30,8 @@ function deadlineOf(state: State, { wakeAt }: Pass): Transition[] {
 /** What the controller can do next, as the runtime would schedule it: start a pass, or carry out the request of one. */
 export class ControllerSteps {
   readonly #simulation: Simulation;
-  readonly #cluster: Cluster;
+  readonly #endings: Endings;
   readonly #lists: SweepLists;
-  readonly #readsFaultName: boolean;
   readonly #tableStarts: (
     table: string,
     subject: string,
@@ -69,9 +43,8 @@ export class ControllerSteps {
 
   constructor(simulation: Simulation, cluster: Cluster, lists: SweepLists) {
     this.#simulation = simulation;
-    this.#cluster = cluster;
+    this.#endings = new Endings(simulation, cluster);
     this.#lists = lists;
-    this.#readsFaultName = textsIn(programsOf(simulation.controller)).some((text) => text.includes('fault.name'));
     this.#tableStarts = simulation.interner.memoize((table, subject, view, unsettled, now) => {
       const passes = simulation.passesOf(table);
       const { resource } = passes.program as Table;
@@ -181,7 +154,7 @@ export class ControllerSteps {
       }
       return;
     }
-    for (const { state: next, reply, cost, changes = false, mishap, how } of this.#endings(
+    for (const { state: next, reply, cost, changes = false, mishap, how } of this.#endings.of(
       state,
       subject,
       passes,
@@ -194,80 +167,15 @@ export class ControllerSteps {
       const text = (): string =>
         `The controller ${thirdPerson(describeRequest(request, pass))}${how?.() ?? describeReply(request, reply)}.`;
       steps.push({
-        ...{
-          to: this.#land({ ...next, unsettled }, subject, passes, paused, true),
-          cost,
-          changes,
-          mishap: mishap ?? paused.mishap,
-        },
+        to: this.#land({ ...next, unsettled }, subject, passes, paused, true),
+        cost,
+        changes,
+        mishap: mishap ?? paused.mishap,
         calls: request.type === 'call' && request.effect.settle !== undefined && reply.type === 'value',
         fails: paused.outcome?.type === 'failed',
         tell: () => [sentenceAt(passes, pass, text()), ...tellDecision(passes, pass, paused, subject)],
       });
     }
-  }
-
-  #endings(state: State, subject: string, passes: Passes, pass: Pass, request: Request): Ending[] {
-    const unreached: Ending = {
-      state,
-      reply: injected(API_UNAVAILABLE, false),
-      cost: 'faults',
-      how: () => ', but the request does not reach the API server',
-    };
-    if (request.type === 'read')
-      return [
-        { state, reply: { type: 'value', value: currentAnswer(request.query, state.view.objects) }, cost: 'fair' },
-        unreached,
-      ];
-    if (request.type === 'write') {
-      const results = this.#cluster.write(state, request.write, CONTROLLER);
-      const done = results.map((result): Ending => ({
-        state: result.state,
-        reply: replyToWrite(result),
-        cost: costOfWrite(result),
-        // After any other write that is accepted, the runtime decides again, even if the server changed nothing.
-        changes:
-          result.changed ||
-          (result.verdict.type === 'stored' && request.write.verb !== 'apply' && request.fact === undefined),
-        mishap: result.mishap,
-      }));
-      const lost = done.filter(({ changes, cost }) => changes && cost !== 'faults');
-      return [
-        ...done,
-        unreached,
-        ...lost.map((ending): Ending => ({
-          ...ending,
-          reply: injected(API_UNAVAILABLE, true),
-          cost: 'faults',
-          how: () => ', but the reply is lost',
-        })),
-      ];
-    }
-    if (request.type !== 'call') return [];
-    const { effect, input } = request;
-    const { reply, outside } = this.#simulation.call(effect.name, input, state.outside);
-    const changes = outside !== state.outside;
-    const how = changes ? (): string => `, after which ${changesBetween(state.outside, outside)}` : undefined;
-    const step = pass.at === undefined ? undefined : passes.program.code[pass.at];
-    const handled = (name: string): boolean => this.#readsFaultName || (step?.op === 'call' && step.on.has(name));
-    // A final fault is the model's to give. Of the others that no step tells apart, one stands for all.
-    const passing = [...effect.faults].filter(([, { retry }]) => retry).map(([name]) => name);
-    const unknown = this.#readsFaultName ? ['Error', 'DeadlineExceeded'] : ['Error'];
-    const names = [
-      ...passing.filter(handled),
-      passing.find((name) => !handled(name)) ?? (effect.settle ? [] : unknown),
-    ].flat();
-    const unanswered = { ...state, open: [...state.open, { subject, effect: effect.name, input }] };
-    return [
-      { state: changes ? { ...state, outside } : state, reply, cost: 'fair', changes, ...(how && { how }) },
-      ...names.map((name): Ending => ({ state, reply: injected(name, false), cost: 'faults' })),
-      ...(effect.settle ? unknown : []).map((name): Ending => ({
-        state: unanswered,
-        reply: injected(name, true),
-        cost: 'faults',
-        how: () => ', and gets no reply',
-      })),
-    ];
   }
 
   /** Puts the pass where the runtime would: waiting at its request, parked, or finished. */

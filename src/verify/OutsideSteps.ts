@@ -7,7 +7,7 @@ import type { Move } from '../table/verification.js';
 import { CURRENT, isGarbage } from './apiModel.js';
 import { currentAnswer } from './cacheModel.js';
 import type { Cluster, WriteResult } from './Cluster.js';
-import { replyToWrite } from './ControllerSteps.js';
+import { replyToWrite } from './Endings.js';
 import { changesBetween } from './narration.js';
 import { evaluateNow } from './Passes.js';
 import type { Simulation } from './Simulation.js';

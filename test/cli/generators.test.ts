@@ -77,6 +77,14 @@ describe('codegen', () => {
   });
 });
 
+test('a project with nothing in it is an error, and no pass', async () => {
+  write(FLEET_PATH, '');
+  expect(await inFleet('verify')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('declares no Controller'),
+  });
+});
+
 test('check prints its problems as text or JSON, and exits 1 if there are any', async () => {
   expect(await inFleet('check')).toMatchObject({ status: 0, stdout: expect.stringContaining('No problems') });
   write(FLEET_PATH, editedFleet('{ crowded: true }', '{ crowed: true }'));

@@ -28,7 +28,10 @@ beforeAll(async () => {
   const client = await KubeClient.fromKubeconfig(cluster.kubeconfig);
   const start = () => ({ effects: { dock: { launch } }, functions: { shout: (motto) => motto.toUpperCase() } });
   const runtime = new Runtime({
-    ...{ client, featureGates: new Map(), workers: 4, log: createLogger('silent') },
+    client,
+    featureGates: new Map(),
+    workers: 4,
+    log: createLogger('silent'),
     controllers: [{ controller: cluster.project.controllers.get('fleet'), settings: { settle: 200 }, start }],
     webhook: {
       address: parseAddress(cluster.flag('--webhook-bind-address=')),

@@ -52,7 +52,12 @@ export async function startCluster(root = PACKAGE_ROOT, only?: string[]) {
   const kubeconfig = join(scratch.path, 'intercepted.kubeconfig');
   writeFileSync(kubeconfig, JSON.stringify(config));
   return {
-    ...{ dev, project, api, kubeconfig, flag, dir: scratch.path },
+    dev,
+    project,
+    api,
+    kubeconfig,
+    flag,
+    dir: scratch.path,
     client: dev.controlPlane.client,
     kind: (name: string) => project.resources.get(name),
     caBundle: async () => {

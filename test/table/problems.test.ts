@@ -125,6 +125,7 @@ test('independent problems are reported in one run', () => {
 test.each([
   ['a byte-order mark', `\uFEFF${FLEET_TEXT}`],
   ['CRLF', FLEET_TEXT.replaceAll('\n', '\r\n')],
+  ['bare carriage returns', FLEET_TEXT.replaceAll('\n', '\r')],
   ['empty documents', `---\n${FLEET_TEXT}---\n# nothing\n`],
   ['a merge key', editedFleet('motto: { type: string }', 'motto: { <<: { type: string } }')],
 ])('a file with %s reads like the clean one', async (_, text) => {

@@ -86,12 +86,12 @@ describe.each([
   });
   const essence = (stored) =>
     stored && {
-      ...{ spec: stored.spec, status: stored.status, deleting: Boolean(stored.metadata.deletionTimestamp) },
-      ...{
-        generation: stored.metadata.generation,
-        finalizers: stored.metadata.finalizers,
-        labels: stored.metadata.labels,
-      },
+      spec: stored.spec,
+      status: stored.status,
+      deleting: Boolean(stored.metadata.deletionTimestamp),
+      generation: stored.metadata.generation,
+      finalizers: stored.metadata.finalizers,
+      labels: stored.metadata.labels,
     };
 
   test('seeded random sequences of writes give the same verdicts and the same objects', async () => {

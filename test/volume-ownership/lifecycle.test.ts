@@ -462,7 +462,9 @@ test('the gate follows the Capabilities object with no restart, from before its 
   await rig.client.create(CRDS, { metadata: { name: `${plural}.${group}` }, spec });
   const activate = (activated: boolean) =>
     rig.client.apply(kind('Capabilities'), {
-      ...{ apiVersion, kind: 'Capabilities', metadata: { name: 'supervisor-capabilities' } },
+      apiVersion,
+      kind: 'Capabilities',
+      metadata: { name: 'supervisor-capabilities' },
       status: { supervisor: { supports_vm_owned_volumes: { activated } } },
     });
   await eventually(() => activate(true));

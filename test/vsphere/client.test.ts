@@ -14,7 +14,9 @@ const { fingerprint, fingerprint256 } = new X509Certificate(tls.cert);
 const { signal } = new AbortController();
 const NEW_DISK = {
   backing: { form: 'new', datastore: { type: 'Datastore', value: 'd' }, capacityInMb: 1 },
-  ...{ cluster: { id: 'c', flavor: 'VANILLA' }, pv: { name: 'pv' }, claim: { name: 'claim', namespace: 'ns' } },
+  cluster: { id: 'c', flavor: 'VANILLA' },
+  pv: { name: 'pv' },
+  claim: { name: 'claim', namespace: 'ns' },
 };
 
 let simulator, catalog: Catalog, id: string;

@@ -37,7 +37,10 @@ export function compileTable(source: Source, context: Context): Table {
   const resource = source.at('for').lookUp('kind', context.resources);
   const { bindings, scope } = compileReads(source.at('reads').entries(), { self: resource.type }, context);
   return {
-    ...{ kind: 'TransitionTable', name: metadata.name, description, resource },
+    kind: 'TransitionTable',
+    name: metadata.name,
+    description,
+    resource,
     ...compileActing(source, bindings, scope, context),
     unsettled: unsettled ? compileTyped(source.at('unsettled'), scope, BOOL) : undefined,
   };
@@ -58,7 +61,10 @@ export function compileSweep(source: Source, context: Context): Sweep {
   );
   const resource = source.at('subject').at('kind').lookUp('kind', context.resources);
   return {
-    ...{ kind: 'Sweep', name: metadata.name, description, resource },
+    kind: 'Sweep',
+    name: metadata.name,
+    description,
+    resource,
     ...compileActing(source, bindings, scope, context),
     every: source.at('every').present ? compileDuration(source.at('every'), context.settings) : undefined,
     list: { ...listing.bindings, effect, input },
@@ -87,8 +93,20 @@ export function compileGuard(source: Source, context: Context): Guard {
     : undefined;
   return {
     ...bindings,
-    ...{ kind: 'Guard', name: metadata.name, controller: context.controller, description, position: source.position },
-    ...{ resource, facts, rows, code: [], onFault: undefined, operations, match, onError, failurePolicy },
+    kind: 'Guard',
+    name: metadata.name,
+    controller: context.controller,
+    description,
+    position: source.position,
+    resource,
+    facts,
+    rows,
+    code: [],
+    onFault: undefined,
+    operations,
+    match,
+    onError,
+    failurePolicy,
   };
 }
 

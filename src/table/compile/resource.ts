@@ -40,7 +40,15 @@ export function compileResource(source: Source, declaredBy: string | undefined):
     source.at('group').fail('The group of a CRD needs a dot, as in "example.com".');
   const fields = { ...body.fields, apiVersion: STRING, kind: STRING, metadata: METADATA };
   return {
-    ...{ description, group, version, plural, namespace, shortNames, external, optional, statusSubresource },
+    description,
+    group,
+    version,
+    plural,
+    namespace,
+    shortNames,
+    external,
+    optional,
+    statusSubresource,
     kind: metadata.name,
     declaredBy,
     source,

@@ -8,21 +8,22 @@ import { BOOL, DYN, INT, type ValueType, listOf, mapOf, objectOf } from '../valu
 export function compileSchema(source: Source): OpenApiSchema {
   source.parse(schemaFormat);
   const schema = source.value as OpenApiSchema;
-  const children = [
-    ...source
-      .at('properties')
-      .entries()
-      .map(([, child]) => child),
-    source.at('items'),
-    source.at('additionalProperties'),
-  ];
   mapAll(
-    children.filter((child) => child.present),
+    [...fieldSchemas(source), source.at('items')].filter(({ present }) => present),
     compileSchema,
   );
   checkShape(source, schema);
   checkListKeys(source, schema);
   return schema;
+}
+
+/** The schemas of an object's properties, or of a map's values. */
+export function fieldSchemas(source: Source): Source[] {
+  const properties = source
+    .at('properties')
+    .entries()
+    .map(([, child]) => child);
+  return [...properties, source.at('additionalProperties')].filter(({ present }) => present);
 }
 
 function checkShape(source: Source, schema: OpenApiSchema): void {

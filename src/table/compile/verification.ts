@@ -97,7 +97,11 @@ function compileScenario(
       new Map(Object.entries(context.constants)),
     ) as JsonObject;
   return {
-    ...{ name, description, bounds, waives, position: source.position },
+    name,
+    description,
+    bounds,
+    waives,
+    position: source.position,
     gates: Object.fromEntries([...context.gates.keys()].map((gate) => [gate, gates[gate] ?? false])),
     outside: source.at('outside').present ? valueOf(source.at('outside'), outsideType) : {},
     moves: mapAll(source.at('moves').items(), (move) => move.lookUp('move', moves)),

@@ -60,8 +60,13 @@ export class State {
   addDisk(registration: Registration): Disk {
     const id = randomUUID();
     const disk: Disk = {
-      ...{ id, uuid: `6000c29${randomUUID().slice(7)}`, diskPath: `[${DATASTORE}] fcd/${id}.vmdk`, firstClass: true },
-      ...{ registration, pendingPath: undefined, blocker: undefined },
+      id,
+      uuid: `6000c29${randomUUID().slice(7)}`,
+      diskPath: `[${DATASTORE}] fcd/${id}.vmdk`,
+      firstClass: true,
+      registration,
+      pendingPath: undefined,
+      blocker: undefined,
     };
     this.disks.set(id, disk);
     return disk;

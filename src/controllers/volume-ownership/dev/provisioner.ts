@@ -63,13 +63,14 @@ export async function startProvisioner(
     if (await client.get(volumes, { name })) return;
     const { accessModes, volumeMode, storageClassName, resources } = claim.spec;
     await client.create(volumes, {
-      ...{
-        apiVersion: 'v1',
-        kind: 'PersistentVolume',
-        metadata: { name, annotations: { [PROVISIONED_BY]: constants.driver } },
-      },
+      apiVersion: 'v1',
+      kind: 'PersistentVolume',
+      metadata: { name, annotations: { [PROVISIONED_BY]: constants.driver } },
       spec: {
-        ...{ accessModes, volumeMode, storageClassName, capacity: { storage: resources?.requests?.storage } },
+        accessModes,
+        volumeMode,
+        storageClassName,
+        capacity: { storage: resources?.requests?.storage },
         persistentVolumeReclaimPolicy: storageClass.reclaimPolicy,
         claimRef: { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace, name: claim.metadata.name, uid },
         csi: { driver: constants.driver, volumeHandle },
