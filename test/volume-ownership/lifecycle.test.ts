@@ -243,6 +243,7 @@ describe('beside a driver that knows nothing of this', () => {
     const volume = await rig.withVm();
     await rig.restart(GATE_OFF);
     await volume.deleteInfo();
+    await volume.settlesWithVm();
     await volume.changeDisk({ inCatalog: true });
     await hasEvent(volume, 'ListedAgain');
     expect((await volume.settlesWithVm()).metadata.deletionTimestamp).toBeDefined();
