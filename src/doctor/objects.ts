@@ -30,10 +30,12 @@ function finalizersOf(controller: Controller): Map<Resource, Set<string>> {
 
 /** The status of our own kinds is ours alone, so any other writer is another controller for them. */
 function clashes({ kind }: Resource, objects: readonly KubeObject[]): Diagnosis[] {
-  const writersOf = ({ metadata }: KubeObject): string[] =>
-    ((metadata as Managed).managedFields ?? [])
-      .filter(({ subresource }) => subresource === 'status')
-      .map(({ manager }) => manager);
+  // One that has not written since we last did may be long gone.
+  const writersOf = ({ metadata }: KubeObject): string[] => {
+    const entries = ((metadata as Managed).managedFields ?? []).filter(({ subresource }) => subresource === 'status');
+    const ours = entries.find(({ manager }) => manager === FIELD_MANAGER)?.time ?? '';
+    return entries.filter(({ time = '' }) => time >= ours).map(({ manager }) => manager);
+  };
   const others = [...new Set(objects.flatMap(writersOf))].filter(
     (manager) => manager !== FIELD_MANAGER && !manager.startsWith('kubectl'),
   );

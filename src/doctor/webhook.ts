@@ -1,3 +1,4 @@
+import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:tls';
 import { hasCode } from '../kube/ApiError.js';
@@ -14,6 +15,11 @@ type ClientConfig = NonNullable<WebhookConfiguration['webhooks']>[number]['clien
 /** A Service is reached from the API server, through its proxy, since that is the path that matters. */
 async function reach(client: KubeClient, { service, url = '', caBundle }: ClientConfig): Promise<void> {
   if (!caBundle) throw new Error('it has no CA bundle, so no replica has started yet');
+  const bundle = Buffer.from(caBundle, 'base64')
+    .toString()
+    .split(/(?=-----BEGIN)/);
+  if (bundle.every((pem) => Date.parse(new X509Certificate(pem).validTo) < Date.now()))
+    throw new Error('its CA bundle has expired');
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   if (service) {
     const path = `/api/v1/namespaces/${service.namespace}/services/https:${service.name}:${service.port ?? 443}/proxy/validate`;

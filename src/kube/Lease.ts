@@ -30,6 +30,8 @@ type Spec = {
 };
 type LeaseRecord = KubeObject & { spec?: Spec };
 
+const LOST = { monotonic: -Infinity, wall: 0 };
+
 /** The API server demands exactly six fractional digits. */
 export function microTime(time: number): string {
   return new Date(time).toISOString().replace('Z', '000Z');
@@ -53,13 +55,8 @@ export class Lease {
     this.#onError = onError;
   }
 
-  /** The monotonic clock stops while a VM is suspended, so the wall clock has to agree. */
   isHeld(): boolean {
-    const renewed = this.#renewed;
-    return (
-      renewed !== undefined &&
-      Math.max(performance.now() - renewed.monotonic, Date.now() - renewed.wall) < this.#options.renewDeadlineMs
-    );
+    return this.#remainingMs() > 0;
   }
 
   /** Resolves once it is held, or the signal aborts. */
@@ -70,19 +67,28 @@ export class Lease {
   /** Renews until the signal aborts, or until it is lost, which is final. */
   async keep(signal: AbortSignal): Promise<void> {
     for (;;) {
-      await this.#pause(this.#options.retryMs, signal);
+      await this.#pause(Math.min(this.#options.retryMs, this.#remainingMs()), signal);
       if (signal.aborted) return;
-      if (!this.isHeld()) return void (this.#renewed = undefined);
-      await this.#attempt();
+      if (!this.isHeld()) return void (this.#renewed = LOST);
+      // A request can hang past the deadline, and running calls must be stopped then, not when it returns.
+      const answered = new AbortController();
+      await Promise.race([this.#attempt(), this.#pause(this.#remainingMs(), answered.signal)]);
+      answered.abort();
     }
   }
 
   /** Call only after all work has stopped. */
   async release(): Promise<void> {
     const held = this.isHeld();
-    this.#renewed = undefined;
+    this.#renewed = LOST;
     if (held)
       await this.#write(this.#seen?.record, { holderIdentity: '', leaseDurationSeconds: 1 }).catch(this.#onError);
+  }
+
+  /** The monotonic clock stops while a VM is suspended, so the wall clock has to agree. */
+  #remainingMs(): number {
+    const { monotonic, wall } = this.#renewed ?? LOST;
+    return Math.max(0, this.#options.renewDeadlineMs - Math.max(performance.now() - monotonic, Date.now() - wall));
   }
 
   async #attempt(): Promise<boolean> {
@@ -95,7 +101,7 @@ export class Lease {
       // A record that was deleted under its holder still counts: that holder may be at work.
       const { holderIdentity, leaseDurationSeconds = 0, leaseTransitions = -1 } = this.#seen?.record.spec ?? {};
       const ours = holderIdentity === identity;
-      if (!ours && this.#renewed) this.#renewed = { monotonic: -Infinity, wall: 0 };
+      if (!ours && this.#renewed) this.#renewed = LOST;
       if (this.#renewed && !this.isHeld()) return false;
       if (!ours && holderIdentity && performance.now() - (this.#seen?.at ?? 0) < leaseDurationSeconds * 1000)
         return false;
@@ -105,7 +111,7 @@ export class Lease {
         holderIdentity: identity,
         leaseDurationSeconds: Math.ceil(durationMs / 1000),
       });
-      this.#renewed = sent;
+      if (this.#renewed !== LOST) this.#renewed = sent;
       return true;
     } catch (error) {
       if (!hasCode(error, 409)) this.#onError(error);

@@ -98,7 +98,10 @@ export class Runtime {
     try {
       await this.#serve(signal, stopping);
       if (!signal.aborted) await this.#lead(signal, stopping);
-      if (this.#servers.length > 0 && this.#options.webhook?.lingerMs) await sleep(this.#options.webhook.lingerMs);
+      const lost = !signal.aborted;
+      this.#ready = false;
+      if (this.#options.webhook?.lingerMs) await sleep(this.#options.webhook.lingerMs);
+      if (lost) throw new Error('lost the Lease, so another replica may be acting');
     } finally {
       this.#ready = false;
       await Promise.all([
@@ -130,6 +133,7 @@ export class Runtime {
     log.info({ controllers: controllers.map(({ name }) => name) }, 'ready');
   }
 
+  /** Resolves once all work has stopped, at the signal or on losing the Lease. */
   async #lead(signal: AbortSignal, stopping: Promise<unknown>): Promise<void> {
     const lease = this.#lease;
     await lease?.acquire(signal);
@@ -147,7 +151,6 @@ export class Runtime {
     keeping.abort();
     await lost;
     await lease?.release();
-    if (!signal.aborted) throw new Error('lost the Lease, so another replica may be acting');
   }
 
   /** Past the grace time no pass may act again. What it has sent is like a call before a crash: the successor waits for it. */

@@ -107,7 +107,9 @@ export class TableRunner {
   #note(key: string, row: string, state: NonNullable<Standing['stuck']>['state'] | undefined): void {
     const earlier = this.#standings.get(key)?.stuck;
     const stuck =
-      state === 'waiting' && !row && earlier ? earlier : state && { state, since: earlier?.since ?? performance.now() };
+      state === 'waiting' && !row && earlier
+        ? earlier
+        : state && { state, since: earlier?.state === state ? earlier.since : performance.now() };
     this.#standings.set(key, { row, stuck });
   }
 }

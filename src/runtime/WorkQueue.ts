@@ -29,7 +29,7 @@ export class WorkQueue {
   }
 
   get depth(): number {
-    return this.#waiting.size + this.#backlog.size;
+    return this.#state === 'held' ? 0 : this.#waiting.size + this.#backlog.size;
   }
 
   get active(): number {

@@ -1,7 +1,7 @@
 import { Chart } from 'cdk8s';
 import { ServiceAccount, k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
-import { type Installation, isGuarded } from './installation.js';
+import { type Installation, isGuarded, ownNamespaceOf } from './installation.js';
 import { Permissions } from './Permissions.js';
 import { WEBHOOK_PORT, Webhooks } from './Webhooks.js';
 
@@ -9,16 +9,16 @@ const PORTS = { metrics: 8080, health: 8081 };
 const CERT_DIR = '/etc/interlock/webhook';
 const NON_ROOT = 65532;
 
-/** Everything but the CRDs. `namespaces` are those that others own, and that we therefore never declare. */
+/** Everything but the CRDs. */
 export class ControllerChart extends Chart {
-  constructor(scope: Construct, id: string, installation: Installation, namespaces: readonly string[]) {
+  constructor(scope: Construct, id: string, installation: Installation) {
     const { name, namespace, replicas } = installation;
     const labels = { 'app.kubernetes.io/name': name };
     super(scope, id, { labels });
     const metadata = { name, namespace };
     const selector = { matchLabels: labels };
 
-    if (![...namespaces, 'default', 'kube-system'].includes(namespace)) {
+    if (namespace === ownNamespaceOf(name)) {
       new k8s.KubeNamespace(this, 'namespace', {
         metadata: { name: namespace, labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } },
       });

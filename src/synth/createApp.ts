@@ -13,11 +13,6 @@ export function createApp(project: Project, installation: Installation, outdir?:
       resource.declaredBy === undefined || installation.controllers.some(({ name }) => name === resource.declaredBy);
     if (wanted && !resource.external) new ApiObject(crds, resource.kind, crdOf(resource));
   }
-  new ControllerChart(
-    app,
-    'interlock',
-    installation,
-    [...project.resources.values()].flatMap(({ namespace }) => namespace ?? []),
-  );
+  new ControllerChart(app, 'interlock', installation);
   return app;
 }

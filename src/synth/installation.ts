@@ -8,7 +8,12 @@ import { type Source, type SourceFile, parseSource } from '../table/source.js';
 import { suggest } from '../table/suggest.js';
 
 export const DEFAULT_NAME = 'interlock';
-export const DEFAULT_NAMESPACE = 'interlock-system';
+export const DEFAULT_NAMESPACE = ownNamespaceOf(DEFAULT_NAME);
+
+/** The one namespace that an installation declares, and so deletes with itself. */
+export function ownNamespaceOf(name: string): string {
+  return `${name}-system`;
+}
 
 const installationFormat = mapping({
   name: slug.max(40).default(DEFAULT_NAME),
@@ -16,7 +21,7 @@ const installationFormat = mapping({
     .string()
     .max(63)
     .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/, 'use lower-case letters, digits and "-"')
-    .default(DEFAULT_NAMESPACE),
+    .optional(),
   image: z.string().regex(/^\S+$/, 'expected an image reference').default('localhost/interlock:dev'),
   replicas: z.int().min(1).default(2),
   controllers: z.array(z.string()).min(1).optional(),
@@ -32,8 +37,9 @@ const installationFormat = mapping({
 /** What to install, and where. */
 export interface Installation extends Omit<
   z.infer<typeof installationFormat>,
-  'controllers' | 'featureGates' | 'settings'
+  'namespace' | 'controllers' | 'featureGates' | 'settings'
 > {
+  namespace: string;
   controllers: readonly Controller[];
   featureGates: Readonly<Record<string, boolean>>;
   /** By `controller.setting`, as text. */
@@ -41,7 +47,7 @@ export interface Installation extends Omit<
 }
 
 export function defaultInstallation(controllers: readonly Controller[]): Installation {
-  return { ...installationFormat.parse({}), controllers, featureGates: {}, settings: {} };
+  return { ...installationFormat.parse({}), namespace: DEFAULT_NAMESPACE, controllers, featureGates: {}, settings: {} };
 }
 
 /** Reads `interlock.yaml`. */
@@ -72,6 +78,7 @@ export function parseInstallation(project: Project, file: SourceFile): Installat
   });
   return {
     ...declared,
+    namespace: declared.namespace ?? ownNamespaceOf(declared.name),
     controllers,
     featureGates: declared.featureGates ?? {},
     settings: Object.fromEntries(settings),

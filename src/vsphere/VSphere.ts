@@ -20,35 +20,36 @@ type Report = (fields: Record<string, string>, message: string) => void;
 
 /**
  * The vCenters of one config file. Nothing is contacted until it is used.
- * The file is read again by its path, as a mounted Secret changes by a swap of links. A faulty one leaves the last in force.
+ * The file is read again by its path, as a mounted Secret changes by a swap of links. A faulty one leaves the last in
+ * force. With none, each call fails but the process lives, as its guards need no vCenter.
  */
 export class VSphere {
   readonly #file: string;
   readonly #env: NodeJS.ProcessEnv;
   readonly #report: Report;
   readonly #retired = new Set<Session>();
-  #config: VSphereConfig;
+  #config: VSphereConfig | undefined;
   #vCenters: readonly VCenter[] = [];
-  #lookedAt: number = performance.now();
+  #lookedAt: number = -Infinity;
   #complaint: string | undefined;
 
   constructor(file: string, env: NodeJS.ProcessEnv, report: Report = () => undefined) {
     this.#file = file;
     this.#env = env;
     this.#report = report;
-    this.#config = this.#read();
-    this.#connect();
+    this.#reload();
   }
 
   get config(): VSphereConfig {
     this.#reload();
+    if (!this.#config) throw new UnusableError(this.#complaint);
     return this.#config;
   }
 
   /** The named vCenter, or all of them. An unknown name is an error: asking the others would make its volumes seem gone. */
   vCenters(host?: string): readonly VCenter[] {
-    this.#reload();
-    const found = this.#vCenters.filter((vCenter) => !host || vCenter.host === host);
+    const hosts = this.config.vCenters.map((vCenter) => vCenter.host).filter((known) => !host || known === host);
+    const found = this.#vCenters.filter((vCenter) => hosts.includes(vCenter.host));
     if (found.length === 0)
       throw new UnusableError(`the volume is on vCenter ${host}, which the vSphere config does not have`);
     return found;
@@ -86,24 +87,30 @@ export class VSphere {
       const config = this.#read();
       this.#complaint = undefined;
       if (JSON.stringify(config) === JSON.stringify(this.#config)) return;
+      this.#report({ file: this.#file }, `${this.#config ? 'reloaded' : 'loaded'} the vSphere config`);
       this.#config = config;
-      this.#connect();
-      this.#report({ file: this.#file }, 'reloaded the vSphere config');
+      this.#connect(config);
     } catch (error) {
       const { message } = error as Error;
-      if (message !== this.#complaint) this.#report({ error: message }, 'keeping the last good vSphere config');
+      if (message !== this.#complaint)
+        this.#report(
+          { error: message },
+          this.#config
+            ? 'keeping the last good vSphere config'
+            : 'no call can be made until the vSphere config is mended',
+        );
       this.#complaint = message;
     }
   }
 
   /** Keeps the session of each vCenter whose settings are unchanged. */
-  #connect(): void {
+  #connect({ vCenters }: VSphereConfig): void {
     const before = this.#vCenters;
     const open = (config: VCenterConfig): VCenter => {
       const session = new Session(config);
       return { host: config.host, session, catalog: new Catalog(session), inventory: new Inventory(session) };
     };
-    this.#vCenters = this.#config.vCenters.map(
+    this.#vCenters = vCenters.map(
       (config) =>
         before.find(({ session }) => JSON.stringify(session.config) === JSON.stringify(config)) ?? open(config),
     );

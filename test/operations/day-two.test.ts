@@ -136,6 +136,17 @@ test('a dry run logs what would be done, and changes nothing', async () => {
   ).toEqual([]);
 });
 
+test('with no usable vSphere config at start, the guards work and the status says why a detach waits', async () => {
+  const volume = await rig.withVm();
+  const file = `${rig.config}.later`;
+  await rig.restart(`vsphereConfig=${file}`);
+  await expect(volume.deleteClaim()).rejects.toThrow('VM-managed');
+  await volume.detach();
+  await volume.fails('VMManaged', /cannot read the vSphere config/);
+  writeFileSync(file, readFileSync(rig.config));
+  await volume.settlesWithCsi();
+});
+
 test('the vSphere config is read again when it changes, and a faulty one leaves the last in force', async () => {
   const good = readFileSync(rig.config, 'utf8');
   const volume = await rig.withCsi();

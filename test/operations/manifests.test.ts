@@ -44,17 +44,18 @@ test.each([
 ])(
   'one %s-side apply installs them under the restricted level, and another keeps the certificate',
   async (name, flags) => {
-    await synth(`name: ${name}\nnamespace: ${name}\ncontrollers: [volume-ownership]\nreplicas: 3`);
+    const namespace = `${name}-system`;
+    await synth(`name: ${name}\ncontrollers: [volume-ownership]\nreplicas: 3`);
     expect(await kubectl('apply', ...flags, '-f', OUT)).toMatchObject({ status: 0, stderr: '' });
-    expect((await plane.client.get(NAMESPACES, { name })).metadata.labels['pod-security.kubernetes.io/enforce']).toBe(
-      'restricted',
-    );
+    expect(
+      (await plane.client.get(NAMESPACES, { name: namespace })).metadata.labels['pod-security.kubernetes.io/enforce'],
+    ).toBe('restricted');
     await eventually(async () =>
-      expect((await kubectl('-n', name, 'get', 'pods', '-o=name')).stdout.trim().split('\n')).toHaveLength(3),
+      expect((await kubectl('-n', namespace, 'get', 'pods', '-o=name')).stdout.trim().split('\n')).toHaveLength(3),
     );
 
-    const { cert } = await new SharedCertificate(plane.client, { name, namespace: name }, 86_400_000).current();
-    await synth(`name: ${name}\nnamespace: ${name}\ncontrollers: [volume-ownership]\nimage: localhost/interlock:next`);
+    const { cert } = await new SharedCertificate(plane.client, { name, namespace }, 86_400_000).current();
+    await synth(`name: ${name}\ncontrollers: [volume-ownership]\nimage: localhost/interlock:next`);
     expect((await kubectl('apply', ...flags, '-f', OUT)).status).toBe(0);
     const stored = Buffer.from(cert).toString('base64');
     expect(
@@ -62,7 +63,7 @@ test.each([
         .stdout,
     ).toBe(Array(4).fill(stored).join(' '));
     expect(
-      (await kubectl('-n', name, 'get', 'secret', `${name}-webhook-tls`, '-o=jsonpath={.data.tls\\.crt}')).stdout,
+      (await kubectl('-n', namespace, 'get', 'secret', `${name}-webhook-tls`, '-o=jsonpath={.data.tls\\.crt}')).stdout,
     ).toBe(stored);
     const { stdout } = await interlock('doctor', '--project', scratch.path, `--kubeconfig=${plane.kubeconfig}`);
     expect(stdout).toMatch(/has all \d+ permissions.*webhook is unreachable.*no endpoints available/s);
@@ -70,7 +71,7 @@ test.each([
 );
 
 test('a controller that is left out contributes nothing, and the other installs alone', async () => {
-  const { crds, rest } = await synth('name: alone\nnamespace: alone\ncontrollers: [fleet]');
+  const { crds, rest } = await synth('name: alone\ncontrollers: [fleet]');
   expect(JSON.stringify([crds, rest])).not.toMatch(/csivolume|persistentvolume|volume-owner|vmware|vsphere/i);
   expect(crds[0].metadata.annotations).toEqual({
     'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
@@ -105,6 +106,10 @@ test("gates, settings and cert-manager are chosen in the file; others' CRDs and 
     ]),
   );
   expect(JSON.stringify(rest.flatMap(({ rules = [] }) => rules))).not.toMatch(/capabilities|secrets|webhook/);
+});
+
+test('a namespace that others may share is never declared', async () => {
+  expect(find((await synth('namespace: platform')).rest, 'Namespace')).toBeUndefined();
 });
 
 test('a guard on a kind that our own start needs leaves our namespace out', async () => {

@@ -99,6 +99,19 @@ describe('two replicas', () => {
   });
 });
 
+test('a leader whose renewals hang gives up, and aborts the call that it is making', async () => {
+  const volume = await rig.withCsi();
+  await rig.kill();
+  const leader = await Replica.create([...rig.cluster.dev.info.run, ...rig.flags(...SHORT_LEASE)]);
+  replicas.push(leader);
+  const locate = rig.cns.hold('before', volume.call('CnsQueryVolumeInfo'));
+  await volume.attach('vm-1');
+  await locate.hit;
+  for (let renewals = 0; renewals < 10; renewals += 1) rig.api.hold('before', ({ path }) => path.includes('/leases/'));
+  expect(await leader.process.ended).toMatchObject({ status: 1, stderr: expect.stringContaining('lost the Lease') });
+  expect(volume.writes().filter(volume.finalizerWrite)).toEqual([]);
+});
+
 describe('the webhook certificate', () => {
   test('is shared, and is renewed twice with no refused request', async () => {
     const volume = await rig.withVm();
@@ -113,7 +126,7 @@ describe('the webhook certificate', () => {
     }
     expect([serials[0].size, serials[1]]).toEqual([3, serials[0]]);
     const { data } = await rig.client.get(SECRETS, at('interlock-webhook-tls'));
-    expect(pair.map(({ logs }) => logs).join()).not.toContain(data['tls.key'].slice(40, 80));
+    expect(pair.map(({ logs }) => logs).join()).not.toContain(atob(data['tls.key']).split('\n')[2]);
   });
 
   test('gets its place in the CA bundle back if that is lost', async () => {

@@ -20,9 +20,14 @@ export class Havoc {
   restarts = 0;
   readonly #wires: Wire[] = [];
   #tokens = 0;
+  #endedLogs = '';
   #supervisor;
 
   constructor(readonly cluster: Cluster) {}
+
+  get logs() {
+    return this.#endedLogs + this.replicas.map(({ logs }) => logs).join('');
+  }
 
   async start() {
     const { dev, dir, flag } = this.cluster;
@@ -43,8 +48,11 @@ export class Havoc {
       );
     }
     this.#supervisor = setInterval(() => {
-      for (const replica of this.replicas.filter(({ alive }) => !alive))
-        this.restarts += Number(Boolean(replica.launch()));
+      for (const replica of this.replicas.filter(({ alive }) => !alive)) {
+        this.#endedLogs += replica.logs;
+        this.restarts += 1;
+        replica.launch();
+      }
     }, 500);
   }
 
@@ -82,6 +90,7 @@ export class Havoc {
     },
     'expire the vCenter session': () => this.#tellSimulator('PATCH', '/server', { expireSessions: 'fault' }),
     'lose CNS replies': async () => {
+      await this.#leader();
       for (const method of ['CnsUnregisterVolumeEx', 'CnsCreateVolume', 'CnsAcknowledgeUnregister']) {
         await this.#tellSimulator('POST', '/faults', { method, times: 3, loseReply: true, delayMs: 2000 });
       }

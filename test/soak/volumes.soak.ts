@@ -70,7 +70,9 @@ test(`${VOLUMES} volumes come through ${EDITS} edits and ${ROUNDS} of each fault
         await Promise.all([edit(one), sleep((SECONDS_FOR_A_FAULT * 1000) / share)]);
     };
     process.stderr.write(`${round + 1}/${faults.length}: ${fault}\n`);
+    const judged = observer.judged;
     await Promise.all([havoc.faults[fault](), editing()]);
+    await eventually(() => expect(observer.judged).toBeGreaterThan(judged));
   }
 
   await eventually(async () => {
@@ -94,6 +96,7 @@ test(`${VOLUMES} volumes come through ${EDITS} edits and ${ROUNDS} of each fault
     `${handOvers} unregisters, ${havoc.restarts} restarts, ${observer.judged} judgements (${observer.judgedOut} with the disk out)\n`,
   );
   expect([...observer.violations]).toEqual([]);
+  expect(havoc.logs).toContain('got no reply');
   expect(observer.judgedOut).toBeGreaterThan(0);
   expect(havoc.restarts).toBeGreaterThanOrEqual(3 * ROUNDS);
 }, 3_600_000);
