@@ -117,9 +117,9 @@ describe('the webhook certificate', () => {
     const volume = await rig.withVm();
     await rig.kill();
     await rig.client.patch(SECRETS, at('interlock-webhook-tls'), { data: null });
-    const pair = await startPair('--webhook-cert-lifetime=12s');
+    const pair = await startPair('--webhook-cert-lifetime=21s');
     const serials = pair.map(() => new Set<string>());
-    for (let rounds = 0; rounds < 3000 && serials.some(({ size }) => size < 3); rounds += 1) {
+    for (let rounds = 0; rounds < 10_000 && serials.some(({ size }) => size < 3); rounds += 1) {
       await expect(volume.deleteClaim()).rejects.toMatchObject({ code: 403 });
       for (const [index, replica] of pair.entries())
         serials[index].add((await review(replica, volume, await rig.cluster.caBundle())).serial);

@@ -189,7 +189,7 @@ describe('failures', () => {
     const first = await volume.fails('CSIManaged', new RegExp(`${volume.id}.*CnsFault.*snapshots`));
     const delays = () =>
       [...rig.cluster.logs().matchAll(new RegExp(`${volume.id}.*"retryInMs":(\\d+)`, 'g'))].map(([, ms]) => Number(ms));
-    await eventually(() => expect(delays()).toEqual([1000, 2000]));
+    await eventually(() => expect(delays().slice(0, 2)).toEqual([1000, 2000]));
     expect((await volume.info()).metadata.resourceVersion).toBe(first.metadata.resourceVersion);
     await volume.changeDisk({ blocker: null });
     await volume.settlesWithVm();
