@@ -35,6 +35,8 @@ const HARMLESS = {
   'creation.yaml': {},
   'claim-release.yaml': {},
   'recovery.yaml': {
+    'adopt: drop 1 (addFinalizer cviFinalizer)':
+      'With the path stored, the audit finds the disk outside CNS and adds the finalizer.',
     'adopt: drop 2 (patch)': 'With the finalizer on, the table takes the path from the record itself.',
     'adopt: swap 1 and 2 (addFinalizer cviFinalizer, patch)': ONE_WRITE,
   },
