@@ -122,14 +122,14 @@ test('a dry run logs what would be done, and changes nothing', async () => {
   await attached.detach();
   const [requests, calls] = [rig.api.exchanges.length, rig.cns.exchanges.length];
   await rig.run('--dry-run', '--leader-elect');
-  await rig.quiesce();
   for (const line of [
     `${resting.id}.*call cns.unregister`,
     `${attached.id}.*call cns.register`,
     `${fresh.pvName}.*create a CsiVolumeInfo`,
   ]) {
-    expect(rig.cluster.logs()).toMatch(new RegExp(`${line}.*dry run`));
+    await eventually(() => expect(rig.cluster.logs()).toMatch(new RegExp(`${line}.*dry run`)));
   }
+  await rig.quiesce();
   expect(rig.api.exchanges.slice(requests).filter(({ method }) => method !== 'GET')).toEqual([]);
   expect(
     rig.cns.exchanges.slice(calls).filter(({ body }) => /<Cns(Create|Unregister|Delete|Acknowledge)/.test(body)),
