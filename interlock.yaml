@@ -2,7 +2,7 @@
 image: localhost/interlock:dev
 namespace: interlock-system
 replicas: 2
-controllers: [volume-ownership]
+controllers: [volume-ownership, namespace-transfer]
 # A gate that is left out follows the cluster. Outside a vSphere Supervisor, VMOwnedVolumes is then off.
 featureGates: {}
 settings: {}

@@ -11,5 +11,6 @@ export default {
   globalSetup: '<rootDir>/test/support/installBinaries.js',
   // Most of an integration test is waiting, but each file brings a whole control plane.
   maxWorkers: 2,
+  maxConcurrency: 12,
   testTimeout: 120_000,
 };

@@ -12,6 +12,8 @@ export interface PersistentVolume {
     storageClassName?: string;
     persistentVolumeReclaimPolicy?: 'Retain' | 'Delete' | 'Recycle';
     claimRef?: {
+      apiVersion?: string;
+      kind?: string;
       namespace?: string;
       name?: string;
       uid?: string;
@@ -21,6 +23,26 @@ export interface PersistentVolume {
       volumeHandle: string;
       volumeAttributes?: {
         [k: string]: string;
+      };
+      controllerPublishSecretRef?: {
+        namespace?: string;
+        name?: string;
+      };
+      controllerExpandSecretRef?: {
+        namespace?: string;
+        name?: string;
+      };
+      nodeStageSecretRef?: {
+        namespace?: string;
+        name?: string;
+      };
+      nodePublishSecretRef?: {
+        namespace?: string;
+        name?: string;
+      };
+      nodeExpandSecretRef?: {
+        namespace?: string;
+        name?: string;
       };
     };
   };

@@ -6,7 +6,23 @@ export interface PersistentVolumeClaim {
   kind: 'PersistentVolumeClaim';
   metadata: ObjectMeta;
   spec: {
+    accessModes?: string[];
+    volumeMode?: string;
+    storageClassName?: string;
+    volumeAttributesClassName?: string;
     volumeName?: string;
+    dataSource?: {
+      apiGroup?: string | null;
+      kind: string;
+      name: string;
+      namespace?: string;
+    };
+    dataSourceRef?: {
+      apiGroup?: string | null;
+      kind: string;
+      name: string;
+      namespace?: string;
+    };
     resources?: {
       requests?: {
         [k: string]: string;
@@ -15,6 +31,9 @@ export interface PersistentVolumeClaim {
   };
   status?: {
     phase?: 'Pending' | 'Bound' | 'Lost';
+    capacity?: {
+      [k: string]: string;
+    };
     conditions?: {
       type: string;
       status: string;

@@ -6,9 +6,16 @@ export interface VolumeSnapshot {
   kind: 'VolumeSnapshot';
   metadata: ObjectMeta;
   spec: {
+    volumeSnapshotClassName?: string;
     source: {
       persistentVolumeClaimName?: string;
+      volumeSnapshotContentName?: string;
     };
+  };
+  status?: {
+    boundVolumeSnapshotContentName?: string;
+    readyToUse?: boolean;
+    volumeGroupSnapshotName?: string;
   };
 }
 

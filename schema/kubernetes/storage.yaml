@@ -22,6 +22,8 @@ schema:
         claimRef:
           type: object
           properties:
+            apiVersion: { type: string }
+            kind: { type: string }
             namespace: { type: string }
             name: { type: string }
             uid: { type: string }
@@ -32,6 +34,15 @@ schema:
             driver: { type: string }
             volumeHandle: { type: string }
             volumeAttributes: { type: object, additionalProperties: { type: string } }
+            controllerPublishSecretRef: &secretRef
+              type: object
+              properties:
+                namespace: { type: string }
+                name: { type: string }
+            controllerExpandSecretRef: *secretRef
+            nodeStageSecretRef: *secretRef
+            nodePublishSecretRef: *secretRef
+            nodeExpandSecretRef: *secretRef
     status:
       type: object
       properties:
@@ -54,7 +65,20 @@ schema:
     spec:
       type: object
       properties:
+        accessModes: { type: array, items: { type: string } }
+        volumeMode: { type: string }
+        storageClassName: { type: string }
+        volumeAttributesClassName: { type: string }
         volumeName: { type: string }
+        dataSource: &dataSource
+          type: object
+          required: [kind, name]
+          properties:
+            apiGroup: { type: string, nullable: true }
+            kind: { type: string }
+            name: { type: string }
+            namespace: { type: string }
+        dataSourceRef: *dataSource
         resources:
           type: object
           properties:
@@ -63,6 +87,7 @@ schema:
       type: object
       properties:
         phase: { type: string, enum: [Pending, Bound, Lost] }
+        capacity: { type: object, additionalProperties: { type: string } }
         conditions:
           type: array
           items:

@@ -29,6 +29,7 @@ interface RunFlags extends ConfigurationFlags {
   name: string;
   namespace?: string;
   dryRun?: true;
+  admissionPolicies: boolean;
   leaderElect: boolean;
   leaderElectLeaseDuration: number;
   leaderElectRenewDeadline: number;
@@ -88,6 +89,7 @@ export function addRun(program: Command): void {
       '--namespace <namespace>',
       "of the Lease and the certificate's Secret (default: the pod's or the context's)",
     )
+    .option('--admission-policies <true|false>', 'false: serve every guard as a webhook', parseSwitch, true)
     .addOption(
       new Option('--leader-elect [true|false]', 'act only while holding the Lease')
         .default(false)
@@ -134,6 +136,7 @@ async function run(flags: RunFlags): Promise<void> {
       client,
       controllers,
       featureGates,
+      admissionPolicies: flags.admissionPolicies,
       workers,
       dryRun,
       log: createLogger(flags.logLevel),

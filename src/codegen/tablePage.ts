@@ -1,6 +1,7 @@
-import { type Access, accessOf } from '../table/access.js';
+import { type Access, accessOf, asRun } from '../table/access.js';
 import { type StepText, describeAction, describeSteps, describeWhen } from '../table/describe.js';
-import type { Controller, Fact, Program, Row } from '../table/model.js';
+import type { Controller, Fact, Guard, Program, Row } from '../table/model.js';
+import { whyWebhook } from '../table/policy.js';
 import { BANNER } from './schemaTypes.js';
 import { choiceDiagram, stateDiagram } from './stateDiagram.js';
 
@@ -42,6 +43,12 @@ function meaningOf(fact: Fact): string {
   }
 }
 
+function formOf(guard: Guard): string {
+  const why = whyWebhook(guard);
+  const each = guard.each ? ` Its rows run for each ${guard.each.read.resource.kind} of its forEach.` : '';
+  return (why ? `It is a webhook, because ${why}.` : 'It is installed as a ValidatingAdmissionPolicy.') + each;
+}
+
 function diagramOf(program: Program): string[] {
   const states = stateDiagram(program);
   const fence = (mermaid: string): string => `\`\`\`mermaid\n${mermaid}\n\`\`\``;
@@ -56,7 +63,7 @@ function diagramOf(program: Program): string[] {
 
 function permissionsOf(program: Program, controller: Controller): string[] {
   const names = [program.name, ...program.facts.flatMap((fact) => (fact.form === 'gate' ? [fact.gate] : []))];
-  const needs = accessOf([controller]).filter(({ neededBy }) => names.includes(neededBy));
+  const needs = accessOf([asRun(controller, [], true)]).filter(({ neededBy }) => names.includes(neededBy));
   const placeOf = ({ resource, group, namespace }: Access): string =>
     `${code(resource + (group ? ` (${group})` : ''))}\t${namespace ?? 'cluster'}`;
   const verbs = new Map<string, Set<string>>();
@@ -90,6 +97,7 @@ export function tablePage(program: Program, controller: Controller): string {
     `<!-- ${BANNER.slice(3)} -->`,
     `# ${program.name}`,
     `A ${program.kind} of ${controller.name}, for ${subject}. ${plain(program.description ?? '')}`.trim(),
+    ...(program.kind === 'Guard' ? [formOf(program)] : []),
     ...diagramOf(program),
     '## Rows',
     'The first row that matches wins.',

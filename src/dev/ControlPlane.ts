@@ -110,7 +110,7 @@ export class ControlPlane {
   }
 
   /** Call it after the CRDs are in: the garbage collector looks for new kinds only every 30 s. */
-  async startControllerManager(): Promise<void> {
+  async startControllerManager(moreFlags: readonly string[] = []): Promise<void> {
     this.#spawn('kube-controller-manager', [
       ...[
         `--kubeconfig=${this.kubeconfig}`,
@@ -122,6 +122,7 @@ export class ControlPlane {
       `--flex-volume-plugin-dir=${this.#path('flex-volume')}`,
       // There are no kubelets: these would evict pods from stand-in nodes, and detach stand-in attachments.
       '--controllers=*,-node-lifecycle-controller,-taint-eviction-controller,-persistentvolume-attach-detach-controller',
+      ...moreFlags,
     ]);
     const accounts = { kind: 'ServiceAccount', apiVersion: 'v1', plural: 'serviceaccounts', namespaced: true };
     const started = (): Promise<unknown> => this.client.get(accounts, { namespace: 'default', name: 'default' });

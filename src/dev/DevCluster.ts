@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { appendFileSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE_ROOT, importBuilt } from '../runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../runtime/loadProject.js';
 import { DEFAULT_NAMESPACE, defaultInstallation } from '../synth/installation.js';
 import type { KubeObject } from '../table/json.js';
 import type { Controller, Project, Resource } from '../table/model.js';
@@ -11,7 +11,8 @@ import { ChildProgram } from './ChildProgram.js';
 import { ControlPlane } from './ControlPlane.js';
 import { freePort } from './freePort.js';
 import { install } from './install.js';
-import type { DevContext, DevPlugin, StandIns } from './plugin.js';
+import { loadPlugins } from './loadPlugins.js';
+import type { DevContext, StandIns } from './plugin.js';
 import { runStandInLoop } from './standInLoop.js';
 import { waitFor } from './waitFor.js';
 import { claimWorkspace } from './workspace.js';
@@ -22,8 +23,11 @@ export interface DevOptions {
   controllers: readonly Controller[];
   dir: string;
   binaries?: string | undefined;
+  /** As in `interlock.yaml`. */
+  admissionPolicies?: boolean;
   /** Further flags for `interlock run`. */
   runFlags?: readonly string[];
+  controllerManagerFlags?: readonly string[];
   signal?: AbortSignal;
   say: (line: string) => void;
 }
@@ -70,7 +74,7 @@ export class DevCluster {
 
   /** Starts everything but the controller. Call `stop` afterwards, even if this fails. */
   async start(): Promise<void> {
-    const { root, project, controllers, say } = this.#options;
+    const { root, project, controllers, admissionPolicies = true, say } = this.#options;
     const { signal } = this;
     const spareCache = join(root, '.interlock', 'cache');
     const binaries = await findBinaries({ folder: this.#options.binaries, spareCache, env: process.env, say, signal });
@@ -84,27 +88,33 @@ export class DevCluster {
     await this.controlPlane.start();
 
     say('Applying the manifests...');
-    const plugins = new Map<string, DevPlugin>();
-    for (const { name } of controllers) {
-      const module = await importBuilt<{ default: DevPlugin }>(root, `src/controllers/${name}/dev/index`);
-      if (module) plugins.set(name, module.default);
-    }
+    const plugins = await loadPlugins(
+      root,
+      controllers.map(({ name }) => name),
+    );
     const [webhook, metrics, health] = [await freePort(), await freePort(), await freePort()].map(
       (port) => `127.0.0.1:${port}`,
     );
-    const standIns = [...plugins.values()].flatMap(({ standInKinds = [] }) =>
-      standInKinds.map((kind) => this.#resource(kind)),
+    const standInKinds = new Set([...plugins.values()].flatMap((plugin) => plugin.standInKinds ?? []));
+    const token = await install(
+      this.controlPlane.client,
+      project,
+      { ...defaultInstallation(controllers), admissionPolicies },
+      {
+        standIns: [...standInKinds].map((kind) => this.#resource(kind)),
+        webhookUrl: `https://${webhook}/validate`,
+        signal,
+      },
     );
-    const token = await install(this.controlPlane.client, project, defaultInstallation(controllers), {
-      standIns,
-      webhookUrl: `https://${webhook}/validate`,
-      signal,
-    });
     this.controlPlane.writeKubeconfig(this.#path('controller.kubeconfig'), token);
 
     say('Starting kube-controller-manager and the stand-ins...');
-    await this.controlPlane.startControllerManager();
-    for (const [name, plugin] of plugins) this.standIns.set(name, await plugin.start(this.#contextFor(name)));
+    await this.controlPlane.startControllerManager(this.#options.controllerManagerFlags);
+    for (const [name, plugin] of plugins) {
+      const started = await plugin.start(this.#contextFor(name));
+      const runs = controllers.some((controller) => controller.name === name);
+      this.standIns.set(name, runs ? started : { addresses: started.addresses });
+    }
     this.info = {
       kubeconfig: this.controlPlane.kubeconfig,
       kubectl: join(binaries, 'kubectl'),
@@ -118,6 +128,7 @@ export class DevCluster {
         `--webhook-bind-address=${webhook}`,
         `--metrics-bind-address=${metrics}`,
         `--health-probe-bind-address=${health}`,
+        ...(admissionPolicies ? [] : ['--admission-policies=false']),
       ]),
     };
   }

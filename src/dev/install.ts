@@ -10,7 +10,12 @@ const TOKEN_SECONDS = 365 * 86_400;
 
 /** Good for the built-in kinds that the manifests hold. */
 export function apiResourceOf({ apiVersion, kind, metadata }: KubeObject): ApiResource {
-  return { apiVersion, kind, plural: `${kind.toLowerCase()}s`, namespaced: metadata.namespace !== undefined };
+  return {
+    apiVersion,
+    kind,
+    plural: `${kind.toLowerCase().replace(/y$/, 'ie')}s`,
+    namespaced: metadata.namespace !== undefined,
+  };
 }
 
 function standInCrd(resource: Resource): JsonObject {

@@ -41,6 +41,8 @@ export interface StandIns {
 
 /** The default export of `src/controllers/<name>/dev/index.ts`: the controller's surroundings on a developer's machine. */
 export interface DevPlugin {
+  /** Other controllers whose stand-ins these rest on. They start first, whether or not that controller runs. */
+  needs?: readonly string[];
   /** External custom kinds to install, as CRDs that accept anything. */
   standInKinds?: readonly string[];
   start: (context: DevContext) => Promise<StandIns>;

@@ -44,7 +44,7 @@ async function runDemos(cluster: DevCluster, say: (line: string) => void): Promi
 
 function welcome({ info, standIns, controllerLog }: DevCluster, mode: 'run' | 'no-run'): string {
   const setUp = `export KUBECONFIG=${quoted(info.kubeconfig)} PATH=${quoted(dirname(info.kubectl))}:"$PATH"`;
-  const tour = [...standIns.values()].flatMap((standIn) => ['', ...(standIn.tour ?? [])]);
+  const tour = [...standIns.values()].flatMap((standIn) => (standIn.tour ? ['', ...standIn.tour] : []));
   const controller =
     mode === 'run'
       ? `The controller logs to ${controllerLog}.`

@@ -3,6 +3,7 @@ import { type Json, type KubeObject, isJsonObject } from '../table/json.js';
 import type { Runnable, Row } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import { acceptFact, chooseRow } from './deciding.js';
+import { judgeEach, judgesEach } from './guardEach.js';
 import {
   API_UNAVAILABLE,
   type Fault,
@@ -27,7 +28,8 @@ import { Variables } from './Variables.js';
 export function advance(program: Runnable, from: Pass, answered?: { request: Request; reply: Reply }): Progress {
   const pass: Pass = { ...from, values: { ...from.values }, facts: { ...from.facts } };
   let next = answered && guarded(program, pass, () => accept(program, pass, answered.request, answered.reply));
-  while (!next) next = guarded(program, pass, () => proceed(program, pass));
+  const step = (): Next => guarded(program, pass, () => proceed(program, pass));
+  while (!next) next = judgesEach(program) ? judgeEach(program, pass, step) : step();
   return isRequest(next) ? { pass, request: next } : { pass, outcome: next };
 }
 
@@ -138,7 +140,7 @@ function acceptFault(program: Runnable, pass: Pass, request: Request, fault: Fau
   // When the API server cannot be reached, it cannot be told about that either.
   if (fault.name === API_UNAVAILABLE) return raise(pass, fault, undefined);
   if (request.type === 'write' && request.fact !== undefined)
-    return acceptFact(program, pass, request.fact, fault.name);
+    return acceptFact(program, pass, request.fact, fault.name, fault.message);
   const handler = step && 'on' in step ? step.on.get(fault.name) : undefined;
   if (handler?.recovers) return void (pass.at = handler.at);
   if (!handler && step?.op === 'create' && fault.name === 'AlreadyExists') return { type: 'conflict' };

@@ -57,7 +57,7 @@ export function learnFact(program: Runnable, pass: Pass, fact: Fact): Request | 
   }
 }
 
-export function acceptFact(program: Runnable, pass: Pass, name: string, answer: Json): undefined {
+export function acceptFact(program: Runnable, pass: Pass, name: string, answer: Json, refusal: string = ''): undefined {
   const fact = program.facts.find((candidate) => candidate.name === name);
   const value =
     fact?.form === 'probe' && fact.value
@@ -67,5 +67,6 @@ export function acceptFact(program: Runnable, pass: Pass, name: string, answer: 
   if (known === undefined)
     throw new Error(`the fact "${name}" is ${JSON.stringify(value)}, which its schema does not allow`);
   pass.facts[name] = known;
+  if (fact?.form === 'dryRun' && fact.as) pass.values[fact.as] = refusal;
   return undefined;
 }

@@ -31,6 +31,8 @@ export interface Pass {
   loops: readonly (readonly Json[])[];
   /** Set while the steps for a fault run. */
   fault?: Fault | undefined;
+  /** Why a guard could not judge one of the objects of its `forEach`. */
+  skipped?: Fault | undefined;
   wrote: boolean;
   /** A loop had more items than its limit. */
   truncated?: boolean | undefined;

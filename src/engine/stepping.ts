@@ -98,7 +98,7 @@ function edit(
   const object = objectIn(pass, target);
   const releases = step.edits.some(({ type }) => type === 'removeFinalizer');
   if (!object) {
-    if (step.edits.every(({ type }) => type === 'removeFinalizer')) return undefined;
+    if (target.optional || step.edits.every(({ type }) => type === 'removeFinalizer')) return undefined;
     throw new Error(`cannot write "${target.variable}": the ${target.resource.kind} does not exist`);
   }
   // Only a table's own rows evaluate a spec, so nothing else may move observedGeneration.

@@ -119,7 +119,7 @@ export async function readLive(client: KubeClient, { resource, name, namespace, 
     const { items } = await client.list(resource, { namespace });
     return by ? items.filter((item) => stringsAt(item, by.path.split('.')).includes(by.value)) : items;
   } catch (error) {
-    if (resource.optional && hasCode(error, 404)) return [];
+    if ((resource.optional || resource.declaredBy) && hasCode(error, 404)) return [];
     throw error;
   }
 }

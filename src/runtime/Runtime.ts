@@ -2,7 +2,7 @@ import { once, setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeClient } from '../kube/KubeClient.js';
 import { Lease, type LeaseOptions } from '../kube/Lease.js';
-import { watchesOf } from '../table/access.js';
+import { asRun, watchesOf } from '../table/access.js';
 import { messageOf } from '../table/problem.js';
 import { type AdmissionRequest, serveAdmission } from './admissionServer.js';
 import type { CertificateSource } from './certificates.js';
@@ -25,6 +25,8 @@ export interface RuntimeOptions {
   controllers: readonly LoadedController[];
   /** Gates with a fixed value. */
   featureGates: ReadonlyMap<string, boolean>;
+  /** The guards that need no webhook are installed as policies, and are none of our business. */
+  admissionPolicies: boolean;
   /** For each table and each sweep. */
   workers: number;
   log: Logger;
@@ -49,14 +51,14 @@ export class Runtime {
   #abandoned: boolean = false;
 
   constructor(options: RuntimeOptions) {
-    const { client, controllers, featureGates, workers, log, lease, dryRun = false } = options;
+    const { client, featureGates, admissionPolicies, workers, log, lease, dryRun = false } = options;
     const [wakeups, metrics] = [new Wakeups(), this.#metrics];
-    const watched = controllers.map(({ controller }) => ({
-      ...controller,
-      gates: new Map([...controller.gates].filter(([name]) => !featureGates.has(name))),
+    const controllers = options.controllers.map((loaded) => ({
+      ...loaded,
+      controller: asRun(loaded.controller, featureGates.keys(), admissionPolicies),
     }));
-    const view = new ClusterView(client, watchesOf(watched), wakeups, log);
-    this.#options = options;
+    const view = new ClusterView(client, watchesOf(controllers.map(({ controller }) => controller)), wakeups, log);
+    this.#options = { ...options, controllers };
     this.#view = view;
     this.#gates = new Gates(featureGates, wakeups, log);
     this.#lease =

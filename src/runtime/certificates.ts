@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { KubeClient } from '../kube/KubeClient.js';
 import type { KubeObject, ObjectName } from '../table/json.js';
 import type { ApiResource } from '../table/model.js';
+import { certificateSecretOf } from '../table/names.js';
 import { messageOf } from '../table/problem.js';
 
 export const SECRETS: ApiResource = { kind: 'Secret', apiVersion: 'v1', plural: 'secrets', namespaced: true };
@@ -62,7 +63,7 @@ export class SharedCertificate implements CertificateSource {
 
   async current(): Promise<KeyPair> {
     const { name, namespace } = this.#installation;
-    const secretName = `${name}-webhook-tls`;
+    const secretName = certificateSecretOf(name);
     // In this order: the bundle that we write then comes from a Secret at least as new as the bundle that it replaces.
     const configuration = await this.#client.get<WebhookConfiguration>(WEBHOOK_CONFIGURATIONS, { name });
     const secret = await this.#client.get<KubeObject & { data?: Record<string, string> }>(SECRETS, {

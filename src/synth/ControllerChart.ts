@@ -1,8 +1,11 @@
 import { Chart } from 'cdk8s';
 import { ServiceAccount, k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
-import { type Installation, isGuarded, ownNamespaceOf } from './installation.js';
+import { certificateSecretOf } from '../table/names.js';
+import { type Installation, isGuarded, ownNamespaceOf, webhookGuards } from './installation.js';
 import { Permissions } from './Permissions.js';
+import { Policies } from './Policies.js';
+import { UserRoles } from './UserRoles.js';
 import { WEBHOOK_PORT, Webhooks } from './Webhooks.js';
 
 const PORTS = { metrics: 8080, health: 8081 };
@@ -48,6 +51,15 @@ export class ControllerChart extends Chart {
     });
     new k8s.KubePodDisruptionBudget(this, 'budget', { metadata, spec: { selector, maxUnavailable: one } });
     if (isGuarded(installation)) new Webhooks(this, 'webhooks', installation, labels);
+    const served = webhookGuards(installation);
+    const guards = installation.controllers.flatMap((controller) => controller.guards);
+    new Policies(
+      this,
+      'policies',
+      name,
+      guards.filter((guard) => !served.includes(guard)),
+    );
+    new UserRoles(this, 'user-roles', installation);
   }
 }
 
@@ -57,7 +69,7 @@ function podOf(installation: Installation): k8s.PodSpec {
   const mounted = guarded && certificates === 'cert-manager';
   const mounts = [
     ...controllers.flatMap((controller) => controller.mounts),
-    ...(mounted ? [{ secret: `${name}-webhook-tls`, path: CERT_DIR }] : []),
+    ...(mounted ? [{ secret: certificateSecretOf(name), path: CERT_DIR }] : []),
   ];
   const secrets = [...new Map(mounts.map(({ path, secret }) => [path, secret]))];
   const args = [
@@ -68,6 +80,7 @@ function podOf(installation: Installation): k8s.PodSpec {
       `--controllers=${controllers.map((controller) => controller.name).join(',')}`,
     ],
     ...(guarded ? ['--shutdown-delay=5s'] : []),
+    ...(installation.admissionPolicies ? [] : ['--admission-policies=false']),
     ...(mounted ? [`--webhook-cert-dir=${CERT_DIR}`] : []),
     ...Object.entries(featureGates).map(([gate, value]) => `--feature-gates=${gate}=${value}`),
     // The kubelet would expand $(NAME).

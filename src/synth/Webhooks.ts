@@ -2,7 +2,10 @@ import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
 import type { Guard } from '../table/model.js';
-import type { Installation } from './installation.js';
+import { certificateSecretOf } from '../table/names.js';
+import { matchConditionsOf } from '../table/policy.js';
+import { namespaceSelectorOf, ruleOf } from './guardScope.js';
+import { type Installation, webhookGuards } from './installation.js';
 
 export const WEBHOOK_PORT = 9443;
 
@@ -19,15 +22,14 @@ const NEEDED_TO_START = [
   'Endpoints',
   'EndpointSlice',
 ];
-const NAMESPACE_LABEL = 'kubernetes.io/metadata.name';
 
-/** The Service in front of the admission server, its certificate, and one webhook for each guard. */
+/** The Service in front of the admission server, its certificate, and one webhook for each guard that needs it. */
 export class Webhooks extends Construct {
   constructor(scope: Construct, id: string, installation: Installation, selector: Record<string, string>) {
     super(scope, id);
-    const { name, namespace, controllers, certificates } = installation;
+    const { name, namespace, certificates } = installation;
     const metadata = { name, namespace };
-    const secretName = `${name}-webhook-tls`;
+    const secretName = certificateSecretOf(name);
     const ports = [{ name: 'webhook', port: 443, targetPort: k8s.IntOrString.fromNumber(WEBHOOK_PORT) }];
     new k8s.KubeService(this, 'service', { metadata, spec: { selector, ports } });
     // Neither this Secret's data nor a caBundle is in the manifests, so applying them again leaves both alone.
@@ -54,33 +56,23 @@ export class Webhooks extends Construct {
           annotations: { 'cert-manager.io/inject-ca-from': `${namespace}/${name}` },
         }),
       },
-      webhooks: controllers.flatMap(({ guards }) => guards).map((guard) => webhookOf(guard, installation)),
+      webhooks: webhookGuards(installation).map((guard) => webhookOf(guard, installation)),
     });
   }
 }
 
 function webhookOf(guard: Guard, { name, namespace }: Installation): k8s.ValidatingWebhook {
-  const { kind, group, version, plural, namespaced, namespace: confined } = guard.resource;
-  const matchExpressions = [
-    ...(confined ? [{ key: NAMESPACE_LABEL, operator: 'In', values: [confined] }] : []),
-    ...(NEEDED_TO_START.includes(kind) ? [{ key: NAMESPACE_LABEL, operator: 'NotIn', values: [namespace] }] : []),
-  ];
   return {
     name: `${guard.name}.${guard.controller}.interlock.dev`,
     clientConfig: { service: { name, namespace, path: '/validate' } },
     admissionReviewVersions: ['v1'],
     sideEffects: 'None',
     failurePolicy: guard.failurePolicy,
-    rules: [
-      {
-        apiGroups: [group],
-        apiVersions: [version],
-        resources: [plural],
-        operations: [...guard.operations],
-        scope: namespaced ? 'Namespaced' : 'Cluster',
-      },
-    ],
-    ...(matchExpressions.length > 0 && { namespaceSelector: { matchExpressions } }),
-    ...(guard.match && { matchConditions: [{ name: guard.name, expression: guard.match.text }] }),
+    rules: [ruleOf(guard)],
+    namespaceSelector: namespaceSelectorOf(
+      guard,
+      NEEDED_TO_START.includes(guard.resource.kind) ? namespace : undefined,
+    ),
+    matchConditions: matchConditionsOf(guard),
   };
 }

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { type Access, accessOf } from '../table/access.js';
+import { type Access, accessOf, asRun } from '../table/access.js';
 import { mapping, scalar, slug } from '../table/format/parts.js';
-import type { Controller, Project } from '../table/model.js';
+import type { Controller, Guard, Project } from '../table/model.js';
 import { mapAll, messageOf } from '../table/problem.js';
+import { certificateSecretOf } from '../table/names.js';
 import { parseSetting } from '../table/settings.js';
 import { type Source, type SourceFile, parseSource } from '../table/source.js';
 import { suggest } from '../table/suggest.js';
@@ -28,6 +29,7 @@ const installationFormat = mapping({
   featureGates: z.record(z.string(), z.boolean()).nullish(),
   settings: z.record(z.string(), scalar).nullish(),
   certificates: z.enum(['self', 'cert-manager']).default('self'),
+  admissionPolicies: z.boolean().default(true),
   memory: z
     .string()
     .regex(/^[1-9]\d*[MG]i$/, 'write it as 512Mi or 2Gi')
@@ -85,17 +87,22 @@ export function parseInstallation(project: Project, file: SourceFile): Installat
   };
 }
 
-export function isGuarded({ controllers }: Installation): boolean {
-  return controllers.some(({ guards }) => guards.length > 0);
+function runningControllers({ controllers, featureGates, admissionPolicies }: Installation): Controller[] {
+  return controllers.map((controller) => asRun(controller, Object.keys(featureGates), admissionPolicies));
 }
 
-/** What the tables need, and what the runtime needs for itself. A gate with a fixed value needs nothing. */
+/** The guards that our own pods serve. The others are policies. */
+export function webhookGuards(installation: Installation): Guard[] {
+  return runningControllers(installation).flatMap(({ guards }) => guards);
+}
+
+export function isGuarded(installation: Installation): boolean {
+  return webhookGuards(installation).length > 0;
+}
+
+/** What the tables need, and what the runtime needs for itself. */
 export function accessOfInstallation(installation: Installation): Access[] {
-  const { name, namespace, controllers, featureGates, certificates } = installation;
-  const following = controllers.map((controller) => ({
-    ...controller,
-    gates: new Map([...controller.gates].filter(([gate]) => !(gate in featureGates))),
-  }));
+  const { name, namespace, certificates } = installation;
   const own = (
     why: string,
     group: string,
@@ -104,14 +111,14 @@ export function accessOfInstallation(installation: Installation): Access[] {
     limits: Pick<Access, 'name' | 'namespace'>,
   ): Access[] => verbs.map((verb) => ({ group, resource, verb, why, neededBy: 'the runtime', ...limits }));
   const issuing = [
-    ...own('the webhook certificate', '', 'secrets', ['get', 'update'], { namespace, name: `${name}-webhook-tls` }),
+    ...own('the webhook certificate', '', 'secrets', ['get', 'update'], { namespace, name: certificateSecretOf(name) }),
     ...own('the CA bundle', 'admissionregistration.k8s.io', 'validatingwebhookconfigurations', ['get', 'patch'], {
       namespace: undefined,
       name,
     }),
   ];
   return [
-    ...accessOf(following),
+    ...accessOf(runningControllers(installation)),
     ...own('leader election', 'coordination.k8s.io', 'leases', ['create'], { namespace }),
     ...own('leader election', 'coordination.k8s.io', 'leases', ['get', 'update'], { namespace, name }),
     ...(isGuarded(installation) && certificates === 'self' ? issuing : []),

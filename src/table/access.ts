@@ -1,6 +1,7 @@
 import type { Expression } from './expression.js';
 import type { Instruction } from './instruction.js';
 import { type Bindings, type Controller, type Program, type Resource, programsOf } from './model.js';
+import { whyWebhook } from './policy.js';
 
 interface Permission {
   group: string;
@@ -32,6 +33,21 @@ function fixedText(expression: Expression | undefined): string | undefined {
     : undefined;
 }
 
+/** What is left to the runtime: no gate that has a fixed value, and no guard that the API server applies by itself. */
+export function asRun(controller: Controller, fixedGates: Iterable<string>, admissionPolicies: boolean): Controller {
+  const fixed = new Set(fixedGates);
+  return {
+    ...controller,
+    gates: new Map([...controller.gates].filter(([name]) => !fixed.has(name))),
+    guards: controller.guards.filter((guard) => !admissionPolicies || whyWebhook(guard) !== undefined),
+  };
+}
+
+/** Whether the kind belongs to a controller other than these. Its CRD, and its namespace, may then be missing. */
+function isForeign({ declaredBy }: Resource, controllers: readonly Controller[]): boolean {
+  return declaredBy !== undefined && !controllers.some(({ name }) => name === declaredBy);
+}
+
 function bindingsOf(controller: Controller): Bindings[] {
   return [...programsOf(controller), ...controller.sweeps.map((sweep) => sweep.list), ...controller.gates.values()];
 }
@@ -40,7 +56,8 @@ function bindingsOf(controller: Controller): Bindings[] {
 export function watchesOf(controllers: readonly Controller[]): Map<string, Watch> {
   const watches = new Map<string, Watch>();
   const need = (resource: Resource, namespace: string | undefined, index?: string): void => {
-    const watch = watches.get(resource.kind) ?? { resource, namespace, indexes: new Set() };
+    const optional = resource.optional || isForeign(resource, controllers);
+    const watch = watches.get(resource.kind) ?? { resource: { ...resource, optional }, namespace, indexes: new Set() };
     if (watch.namespace !== namespace) watch.namespace = undefined;
     if (index) watch.indexes.add(index);
     watches.set(resource.kind, watch);
@@ -54,13 +71,14 @@ export function watchesOf(controllers: readonly Controller[]): Map<string, Watch
 
 type Grant = (resource: Resource, verbs: readonly string[], why: string, subresource?: string) => Permission[];
 
-function granter(namespace: string | undefined): Grant {
+function granter(namespace: string | undefined, controllers: readonly Controller[]): Grant {
   return (resource, verbs, why, subresource) =>
     verbs.map((verb) => ({
       group: resource.group,
       resource: subresource ? `${resource.plural}/${subresource}` : resource.plural,
       verb,
-      namespace: resource.namespaced ? (resource.namespace ?? namespace) : undefined,
+      namespace:
+        resource.namespaced && !isForeign(resource, controllers) ? (resource.namespace ?? namespace) : undefined,
       why,
     }));
 }
@@ -69,11 +87,11 @@ function granter(namespace: string | undefined): Grant {
 export function accessOf(controllers: readonly Controller[]): Access[] {
   const watches = watchesOf(controllers);
   const watching = (resource: Resource, why: string): Permission[] =>
-    granter(watches.get(resource.kind)?.namespace)(resource, ['list', 'watch'], why);
+    granter(watches.get(resource.kind)?.namespace, controllers)(resource, ['list', 'watch'], why);
   const reading = ({ reads }: Bindings): Permission[] =>
     [...reads].flatMap(([name, read]) => [
       ...(read.watch ? watching(read.resource, `read ${name}`) : []),
-      ...granter(fixedText(read.namespace))(
+      ...granter(fixedText(read.namespace), controllers)(
         read.resource,
         read.live ? [read.name ? 'get' : 'list'] : [],
         `live read ${name}`,
@@ -85,10 +103,10 @@ export function accessOf(controllers: readonly Controller[]): Access[] {
     ...reading(program),
     ...(program.kind === 'Guard' ? [] : recording(program.resource, undefined, 'an Event for each failure')),
     ...program.facts.flatMap((fact) =>
-      fact.form === 'dryRun' ? granter(undefined)(fact.resource, ['create'], `dry run ${fact.name}`) : [],
+      fact.form === 'dryRun' ? granter(undefined, controllers)(fact.resource, ['create'], `dry run ${fact.name}`) : [],
     ),
     ...program.code.flatMap((step, at) =>
-      accessOfStep(step, program).map((it) => ({ ...it, why: `${placeOfStep(program, at)}: ${it.why}` })),
+      accessOfStep(step, program, controllers).map((it) => ({ ...it, why: `${placeOfStep(program, at)}: ${it.why}` })),
     ),
   ];
   return controllers.flatMap((controller) => [
@@ -120,10 +138,10 @@ function placeOfStep({ rows, onFault }: Program, at: number): string {
 
 // Clusters that enforce owner-reference permissions ask for `update` on the owner's finalizers,
 // and for `delete` on an existing object whose owners change.
-function accessOfStep(step: Instruction, program: Program): Permission[] {
+function accessOfStep(step: Instruction, program: Program, controllers: readonly Controller[]): Permission[] {
   const read = 'target' in step ? program.reads.get(step.target.variable) : undefined;
   const namespace = 'namespace' in step ? step.namespace : fixedText(read?.namespace);
-  const grant = granter(namespace);
+  const grant = granter(namespace, controllers);
   const owning = (owner: Resource): Permission[] => grant(owner, ['update'], 'owner reference', 'finalizers');
   switch (step.op) {
     case 'edit': {

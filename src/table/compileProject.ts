@@ -51,7 +51,11 @@ function checkPlace(declaration: Declaration, all: readonly Declaration[], heads
   const nameSource = source.at('metadata').at('name');
   // Tables, guards and sweeps share one set of names, as logs and commands show them side by side.
   const family = ({ kind, folder }: Declaration): string =>
-    ['TransitionTable', 'Guard', 'Sweep'].includes(kind) ? 'rows' : kind === 'Effects' ? `Effects ${folder}` : kind;
+    ['TransitionTable', 'Guard', 'Sweep'].includes(kind)
+      ? 'rows'
+      : ['Effects', 'Fragment'].includes(kind)
+        ? `${kind} ${folder}`
+        : kind;
   const first = all.find((other) => other.name === name && family(other) === family(declaration));
   if (name !== '' && first && first !== declaration) {
     nameSource.fail(`"${name}" is already declared at ${formatPosition(first.source.position)}. Rename or remove one.`);

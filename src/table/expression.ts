@@ -17,6 +17,8 @@ export interface Expression {
   type: ValueType;
   /** The reads that must be made before it is evaluated, each after those that it needs. */
   reads: readonly string[];
+  /** For a string: its literal pieces and its expressions, in order. */
+  parts?: readonly (string | CelExpression)[];
   /** Undefined stands for an empty optional. */
   evaluate: (activation: Activation) => Json | undefined;
 }

@@ -15,6 +15,8 @@ export type Edit =
 export interface Target {
   variable: string;
   resource: Resource;
+  /** An edit is skipped if the object is absent. */
+  optional: boolean;
 }
 
 /** For each handled fault, where to go on, and whether the pass has failed all the same. */

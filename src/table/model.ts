@@ -79,6 +79,13 @@ export interface DeclaredFunction {
   implementation?: (...args: Json[]) => Json;
 }
 
+/** Permissions that an administrator can grant to a controller's users. */
+export interface UserRole {
+  name: string;
+  description: string;
+  allows: readonly { resource: Resource; verbs: readonly string[] }[];
+}
+
 export interface Controller {
   name: string;
   description: string | undefined;
@@ -86,6 +93,7 @@ export interface Controller {
   settings: ReadonlyMap<string, Setting>;
   functions: ReadonlyMap<string, DeclaredFunction>;
   mounts: readonly { secret: string; path: string }[];
+  roles: readonly UserRole[];
   effects: ReadonlyMap<string, Effect>;
   gates: ReadonlyMap<string, Gate>;
   tables: readonly Table[];
@@ -119,11 +127,12 @@ export interface Bindings {
 export type FactValue = string | boolean;
 
 export type FactSource =
-  | { form: 'expression'; value: Expression }
+  | { form: 'expression'; value: CelExpression }
   | { form: 'gate'; gate: string }
   | { form: 'after'; deadline: Expression }
   | { form: 'probe'; effect: Effect; input: Expression; value: CelExpression | undefined }
-  | { form: 'dryRun'; resource: Resource; manifest: Expression };
+  /** `as` is the variable that gets the server's words for a refusal. */
+  | { form: 'dryRun'; resource: Resource; manifest: Expression; as: string | undefined };
 
 export type Fact = FactSource & {
   name: string;
@@ -178,8 +187,9 @@ export interface Table extends Decision {
 export interface Guard extends Decision {
   kind: 'Guard';
   operations: readonly ('CREATE' | 'UPDATE' | 'DELETE')[];
-  /** `text` is for the API server: it has the constants written out. */
-  match: Expression | undefined;
+  match: CelExpression | undefined;
+  /** The rows run once for each object that `read` finds, as `variable`. Among the reads it is called `list`. */
+  each: { variable: string; list: string; read: Read } | undefined;
   onError: 'allow' | 'deny';
   failurePolicy: 'Fail' | 'Ignore';
 }

@@ -22,6 +22,9 @@ export interface SourceFile {
   text: string;
 }
 
+/** Room for scenarios that share their objects, but not for aliases that multiply without end. */
+const MAX_ALIAS_COUNT = 5000;
+
 interface Origin extends Omit<SourceFile, 'place'> {
   lines: LineCounter;
   document: Document;
@@ -154,7 +157,7 @@ export function parseSource(file: SourceFile): Source[] {
     if (error) return fail(error.pos[0], `${error.message}. ${yamlHint(error.code, text, error.pos[0])}`.trim());
     let value: unknown;
     try {
-      value = document.toJS();
+      value = document.toJS({ maxAliasCount: MAX_ALIAS_COUNT });
     } catch (cause) {
       return fail(document.range[0], `${messageOf(cause)}.`);
     }

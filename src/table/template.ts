@@ -1,5 +1,5 @@
 import { noSuchField, whyNotAssignable } from './assignable.js';
-import { type Expression, ExpressionError, type Scope, compileCel, readsOf } from './expression.js';
+import { type CelExpression, type Expression, ExpressionError, type Scope, compileCel, readsOf } from './expression.js';
 import { type Json, isJsonObject, own } from './json.js';
 import { mapAll } from './problem.js';
 import type { Source } from './source.js';
@@ -81,7 +81,8 @@ function compileText(source: Source, text: string, scope: Scope): Expression {
     done = opening.lastIndex = end + 1;
   }
   literal(done);
-  if (parts.length <= 1) return { ...(parts[0] ?? constant('')), text };
+  const pieces = parts.map((part) => ('evaluateCel' in part ? (part as CelExpression) : part.text));
+  if (parts.length <= 1) return { ...(parts[0] ?? constant('')), text, parts: pieces };
   const odd = parts.find((part) => !PRINTABLE.includes(part.type.kind));
   if (odd) source.fail(`\${${odd.text}} is ${describeType(odd.type)}, which cannot be part of a text. Convert it.`);
   const print = (value: Json | undefined): string => {
@@ -90,6 +91,7 @@ function compileText(source: Source, text: string, scope: Scope): Expression {
   };
   return {
     text,
+    parts: pieces,
     type: STRING,
     reads: readsOf(parts),
     evaluate: (activation) => parts.map((part) => print(part.evaluate(activation))).join(''),

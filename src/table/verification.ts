@@ -19,6 +19,8 @@ export interface Move {
   says: string;
   /** Who the guards see. */
   user: string;
+  /** It is one move for each of these items. */
+  each: { variable: string; items: Expression } | undefined;
   when: Expression | undefined;
   /** Its steps, which are one atomic change. */
   steps: Runnable | undefined;
@@ -55,5 +57,7 @@ export interface Verification extends Bindings {
   settled: readonly Property[];
   /** What must hold of `oldObject` and `object` whenever the controller changes an existing object of a kind. */
   writes: readonly (Property & { resource: Resource })[];
+  /** When admission other than our guards, such as a quota, forbids creating an `object`. */
+  refusals: readonly { resource: Resource; when: Expression; message: string }[];
   scenarios: readonly Scenario[];
 }

@@ -25,6 +25,12 @@ export class Cluster {
   readonly #simulation: Simulation;
   readonly #verdict: (stored: KubeObject | undefined, write: JsonObject, uid: string, now: number) => Verdict;
   readonly #holds: (name: string, given: JsonObject, objects: View['objects']) => boolean;
+  readonly #refusal: (
+    object: KubeObject,
+    objects: View['objects'],
+    outside: Json,
+    gates: View['gates'],
+  ) => string | undefined;
   readonly #matches: (guard: string, values: Record<string, JsonObject | null>) => boolean;
 
   constructor(simulation: Simulation) {
@@ -43,6 +49,14 @@ export class Cluster {
       const { verification } = simulation;
       const { holds } = verification.writes.find((property) => property.name === name) as Property;
       return evaluateNow(verification, holds, objects, given as Record<string, Json>) === true;
+    });
+    this.#refusal = interner.memoize((object, objects, outside, gates) => {
+      const { verification } = simulation;
+      return verification.refusals.find(
+        ({ resource, when }) =>
+          resource.kind === object.kind &&
+          evaluateNow(verification, when, objects, { object, outside, gates }) === true,
+      )?.message;
     });
     this.#matches = interner.memoize((name, values) => {
       const guard = simulation.passesOf(name).program as Guard;
@@ -65,6 +79,12 @@ export class Cluster {
     const dryRun = 'dryRun' in write && write.dryRun;
     const seen =
       own && !dryRun ? { ...state, view: { ...state.view, lag: withEntry(state.view.lag, key, undefined) } } : state;
+    // As on the real server, admission comes before the test for a taken name.
+    const message =
+      write.verb === 'create' || makes
+        ? this.#refusal(write.body as KubeObject, state.view.objects, state.outside, state.view.gates)
+        : undefined;
+    if (message) return [{ state, verdict: { type: 'refused', name: 'Forbidden', message }, changed: false }];
     if (verdict.type !== 'stored') return [{ state: seen, verdict, changed: false }];
     const changed = verdict.object !== stored && !dryRun;
     return this.#review(state, { ...write, user }, stored, verdict.object).map(({ denial, ...review }) => {

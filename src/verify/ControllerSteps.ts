@@ -164,6 +164,7 @@ export class ControllerSteps {
       const paused = passes.after(pass, reply, next.view);
       const opened = !pass.unsettled && paused.pass.unsettled === true;
       const unsettled = opened ? withEntry(next.unsettled, subject, true) : next.unsettled;
+      const reads = request.type === 'read' && reply.type === 'value' ? [request.variable] : undefined;
       const text = (): string =>
         `The controller ${thirdPerson(describeRequest(request, pass))}${how?.() ?? describeReply(request, reply)}.`;
       steps.push({
@@ -173,7 +174,7 @@ export class ControllerSteps {
         mishap: mishap ?? paused.mishap,
         calls: request.type === 'call' && request.effect.settle !== undefined && reply.type === 'value',
         fails: paused.outcome?.type === 'failed',
-        tell: () => [sentenceAt(passes, pass, text()), ...tellDecision(passes, pass, paused, subject)],
+        tell: () => [{ ...sentenceAt(passes, pass, text()), reads }, ...tellDecision(passes, pass, paused, subject)],
       });
     }
   }

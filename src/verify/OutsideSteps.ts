@@ -15,12 +15,19 @@ import { type OpenCall, type Sentence, type State, type Transition, type View, w
 
 type Moved = Pick<WriteResult, 'state' | 'slipped' | 'mishap'>;
 
+interface Possible {
+  move: Move;
+  /** Its variables, with the item of its `forEach`. */
+  given: Record<string, Json>;
+  /** The outside system as it leaves it. */
+  outside: Json;
+}
+
 /** What can happen to the controller: the scenario's moves, garbage collection, late calls, time, and a crash. */
 export class OutsideSteps {
   readonly #simulation: Simulation;
   readonly #cluster: Cluster;
-  /** The scenario's moves that are possible, by index, each with the outside system as it leaves it. */
-  readonly #possible: (objects: View['objects'], outside: Json, gates: View['gates']) => [number, Json][];
+  readonly #possible: (objects: View['objects'], outside: Json, gates: View['gates']) => Possible[];
   readonly #garbage: (objects: View['objects']) => [string, KubeObject][];
 
   constructor(simulation: Simulation, cluster: Cluster) {
@@ -28,37 +35,36 @@ export class OutsideSteps {
     this.#simulation = simulation;
     this.#cluster = cluster;
     this.#possible = interner.memoize((objects, outside, gates) =>
-      scenario.moves.flatMap(({ when, change }, index): [number, Json][] => {
-        if (when && evaluateNow(verification, when, objects, { outside, gates }) !== true) return [];
-        const patch = change && (evaluateNow(verification, change, objects, { outside, gates }) as JsonObject);
-        return [[index, patch ? interner.intern(applyMergePatch(outside, patch)) : outside]];
+      scenario.moves.flatMap((move) => {
+        const { each, when, change } = move;
+        const items = each && (evaluateNow(verification, each.items, objects, { outside, gates }) as Json[]);
+        return (items?.map((item) => ({ [each?.variable ?? '']: item })) ?? [{}]).flatMap((item): Possible[] => {
+          const given = { ...item, outside, gates };
+          if (when && evaluateNow(verification, when, objects, given) !== true) return [];
+          const patch = change && (evaluateNow(verification, change, objects, given) as JsonObject);
+          return [{ move, given, outside: patch ? interner.intern(applyMergePatch(outside, patch)) : outside }];
+        });
       }),
     );
     this.#garbage = interner.memoize((objects) => {
-      const uids = new Set(Object.values(objects).map(({ metadata }) => metadata.uid));
-      return Object.entries(objects).filter(([, object]) => isGarbage(object, (uid) => uids.has(uid)));
+      return Object.entries(objects).filter(([, object]) => isGarbage(object, Object.values(objects)));
     });
   }
 
   /** Edits and crashes are left out once their bounds are used up. */
   from(state: State, may: { edits: boolean; faults: boolean }): Transition[] {
     const { objects, gates } = state.view;
-    const moves = this.#possible(objects, state.outside, gates).flatMap(([index, outside]) => {
-      const move = this.#simulation.scenario.moves[index] as Move;
-      return move.automatic || may.edits ? this.#move(state, move, outside) : [];
-    });
+    const moves = this.#possible(objects, state.outside, gates).flatMap((possible) =>
+      possible.move.automatic || may.edits ? this.#move(state, possible) : [],
+    );
     return [...moves, ...this.#collect(state), ...this.#lateCalls(state), ...(may.faults ? this.#crashes(state) : [])];
   }
 
-  #move(state: State, move: Move, outside: Json): Transition[] {
+  #move(state: State, { move, given, outside }: Possible): Transition[] {
     const { interner } = this.#simulation;
     const gates = interner.intern({ ...state.view.gates, ...move.gates });
     const start: Moved = { state: { ...state, outside, view: { ...state.view, gates } } };
-    const first =
-      move.steps &&
-      this.#simulation
-        .passesOf(move.steps)
-        .next(newPass({ outside: state.outside, gates: state.view.gates }, state.now));
+    const first = move.steps && this.#simulation.passesOf(move.steps).next(newPass(given, state.now));
     return (first ? this.#runMove(move, start, first) : [start])
       .filter(
         (moved) =>

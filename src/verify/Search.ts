@@ -1,6 +1,7 @@
 import type { Position } from '../table/problem.js';
 import type { Bounds } from '../table/verification.js';
 import { bottomComponents } from './bottomComponents.js';
+import { condensed } from './narration.js';
 import type { Sentence, State, Transition } from './state.js';
 import type { Broken, StateSpace } from './StateSpace.js';
 
@@ -67,7 +68,7 @@ export class Search {
         name,
         message,
         position,
-        story: story(),
+        story: condensed(story()),
       })),
     });
     const unspent = { faults: 0, edits: 0, deadlines: 0 };

@@ -1,10 +1,10 @@
 import type { EffectFault } from '../engine/EffectFault.js';
 import type { Reply } from '../engine/pass.js';
-import { watchesOf } from '../table/access.js';
 import type { Json, JsonObject } from '../table/json.js';
 import { type Controller, type Project, type Row, type Runnable, programsOf } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import type { Move, Scenario, Verification } from '../table/verification.js';
+import { cachedKinds } from './cacheModel.js';
 import { Interner } from './Interner.js';
 import type { Model } from './Model.js';
 import { Passes } from './Passes.js';
@@ -17,7 +17,6 @@ export class Simulation {
   readonly reached = new Set<Row>();
   /** The moves that took effect, or that a guard denied. */
   readonly made = new Set<Move>();
-  /** The kinds that the runtime caches. */
   readonly cached: ReadonlySet<string>;
   /** What an effect does to the outside system, and replies. */
   readonly call: (effect: string, input: JsonObject, outside: Json) => { reply: Reply; outside: Json };
@@ -30,7 +29,7 @@ export class Simulation {
     readonly scenario: Scenario,
     model: Model,
   ) {
-    this.cached = new Set(watchesOf([controller]).keys());
+    this.cached = cachedKinds(controller, scenario);
     for (const program of programsOf(controller)) this.#passes.set(program.name, this.passesOf(program));
     const implementationOf = (owner: object | undefined, member: string, name: string): unknown => {
       const found: unknown = owner && Reflect.get(owner, member);

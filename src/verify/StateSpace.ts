@@ -74,7 +74,7 @@ export class StateSpace {
       const given = manifest as KubeObject;
       const name = { name: given.metadata.name, namespace: resource.namespace ?? given.metadata.namespace };
       const body = { ...given, apiVersion: resource.apiVersion, metadata: { ...given.metadata, ...name } };
-      // An object of a scenario may come with its status and its UID.
+      // An object of a scenario may come with its status, its UID and its age.
       const write = {
         verb: 'create',
         resource: { ...resource, statusSubresource: false },
@@ -84,7 +84,7 @@ export class StateSpace {
       } as const;
       const verdict = applyWrite(undefined, write, {
         uid: () => given.metadata.uid ?? `${name.name}#1`,
-        time: new Date(EPOCH).toISOString(),
+        time: (given.metadata.creationTimestamp as string | undefined) ?? new Date(EPOCH).toISOString(),
       });
       if (verdict.type === 'stored' && verdict.object) return [objectKey(resource.kind, name), verdict.object];
       throw new SchemaError([

@@ -51,8 +51,12 @@ export function applyWrite(stored: KubeObject | undefined, write: Write, stamp: 
   return { type: 'stored', object: deletionTimestamp ? stored : { ...stored, metadata } };
 }
 
-/** Whether the garbage collector deletes it: it has owners, and none of them exists. */
-export function isGarbage({ metadata }: KubeObject, exists: (uid: string) => boolean): boolean {
+/** Whether the garbage collector deletes it: it has owners, and none of them exists in its namespace or the cluster. */
+export function isGarbage({ metadata }: KubeObject, all: readonly KubeObject[]): boolean {
+  const exists = (uid: string): boolean =>
+    all.some(
+      ({ metadata: owner }) => owner.uid === uid && (owner.namespace ?? metadata.namespace) === metadata.namespace,
+    );
   const owners = metadata.ownerReferences ?? [];
   return owners.length > 0 && !metadata.deletionTimestamp && !owners.some(({ uid }) => exists(uid));
 }

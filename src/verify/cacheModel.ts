@@ -1,5 +1,7 @@
 import type { Query } from '../engine/pass.js';
 import { type KubeObject, stringsAt } from '../table/json.js';
+import type { Controller } from '../table/model.js';
+import type { Scenario } from '../table/verification.js';
 import { type View, objectKey, withEntry } from './state.js';
 
 export interface Answer {
@@ -8,6 +10,25 @@ export interface Answer {
   view: View;
   /** The objects that it showed in an earlier state, and by how many changes. */
   behind: { key: string; by: number }[];
+}
+
+/** The kinds that something in this scenario reads from a cache. Remembering the past of any other only adds states. */
+export function cachedKinds({ tables, sweeps, guards }: Controller, { moves }: Scenario): Set<string> {
+  const steps = [...tables, ...sweeps, ...moves.flatMap((move) => move.steps ?? [])].flatMap(({ code }) => code);
+  const written = new Set([
+    ...steps.map((step) => ('target' in step ? step.target.resource : 'resource' in step ? step.resource : undefined)),
+    ...[...tables, ...sweeps].flatMap(({ facts }) =>
+      facts.flatMap((fact) => (fact.form === 'dryRun' ? [fact.resource] : [])),
+    ),
+  ]);
+  const readers = [
+    ...tables,
+    ...sweeps,
+    ...sweeps.map(({ list }) => list),
+    ...guards.filter(({ resource }) => written.has(resource)),
+  ];
+  const reads = readers.flatMap((reader) => [...reader.reads.values()]).filter(({ live }) => !live);
+  return new Set([...tables, ...reads].map(({ resource }) => resource.kind));
 }
 
 function matches(

@@ -68,6 +68,25 @@ export function describeReply(request: Request, reply: Reply): string {
   return request.type === 'call' && request.fact ? `, which says ${brief(reply.value)}` : '';
 }
 
+/** Tells neighbouring reads of one row or decision in one sentence. */
+export function condensed(story: readonly Sentence[]): Sentence[] {
+  const told: Sentence[] = [];
+  for (const sentence of story) {
+    const last = told.at(-1);
+    const reads = last?.reads &&
+      sentence.reads &&
+      last.source === sentence.source && [...last.reads, ...sentence.reads];
+    if (reads)
+      told[told.length - 1] = {
+        ...last,
+        reads,
+        text: `The controller reads ${reads.join(', then ')} from the API server.`,
+      };
+    else told.push(sentence);
+  }
+  return told.map(({ text, source, position }) => ({ text, source, position }));
+}
+
 /** A sentence about a pass, with the row and line at which it stands. */
 export function sentenceAt(passes: Passes, pass: Pass, text: string): Sentence {
   const { program } = passes;

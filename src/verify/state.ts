@@ -43,6 +43,8 @@ export interface Sentence {
   /** Such as `volume-table, row hand-over`. */
   source?: string | undefined;
   position?: Position | undefined;
+  /** The variables that it tells of reading, if that is all. */
+  reads?: readonly string[] | undefined;
 }
 
 /** Something that a step showed, whatever state it led to. */

@@ -1,4 +1,5 @@
 import { type Controller, type Project, type Row, programsOf } from '../table/model.js';
+import { formatPosition } from '../table/problem.js';
 import type { Bounds, Move, Scenario } from '../table/verification.js';
 import type { Model } from './Model.js';
 import { type Finding, Search } from './Search.js';
@@ -78,9 +79,11 @@ export function verify(project: Project, controller: Controller, model: Model, o
 }
 
 function unreachedRows(controller: Controller, reached: ReadonlySet<Row | Move>): Finding[] {
+  // A row of a fragment is one row, whichever table reaches it.
+  const places = new Set([...reached].map(({ position }) => formatPosition(position)));
   return programsOf(controller).flatMap((program) =>
     program.rows
-      .filter((row) => !reached.has(row) && row.action.type !== 'impossible')
+      .filter((row) => !places.has(formatPosition(row.position)) && row.action.type !== 'impossible')
       .map(({ name, position }): Finding => {
         const message = `No scenario reaches the row ${name} of ${program.name}. Add a move that leads there, or make the row impossible`;
         return { kind: 'unreached', name, position, message, story: [] };

@@ -118,7 +118,7 @@ test('a guard on a kind that our own start needs leaves our namespace out', asyn
     'heavy: request.dryRun',
   );
   writeFileSync(join(scratch.path, FLEET_PATH), guard);
-  const { rest } = await synth('controllers: [fleet]');
+  const { rest } = await synth('controllers: [fleet]\nadmissionPolicies: false');
   expect(find(rest, 'ValidatingWebhookConfiguration').webhooks[0].namespaceSelector.matchExpressions).toEqual([
     { key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: ['interlock-system'] },
   ]);

@@ -24,12 +24,13 @@ async function launch({ name }, { signal }) {
 }
 
 beforeAll(async () => {
-  cluster = await startCluster(FLEET_ROOT);
+  cluster = await startCluster(FLEET_ROOT, undefined, { admissionPolicies: false });
   const client = await KubeClient.fromKubeconfig(cluster.kubeconfig);
   const start = () => ({ effects: { dock: { launch } }, functions: { shout: (motto) => motto.toUpperCase() } });
   const runtime = new Runtime({
     client,
     featureGates: new Map(),
+    admissionPolicies: false,
     workers: 4,
     log: createLogger('silent'),
     controllers: [{ controller: cluster.project.controllers.get('fleet'), settings: { settle: 200 }, start }],

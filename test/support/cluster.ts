@@ -7,6 +7,7 @@ import { waitFor } from '../../src/dev/waitFor.js';
 import { WEBHOOK_CONFIGURATIONS } from '../../src/runtime/certificates.js';
 import { PACKAGE_ROOT, loadProject } from '../../src/runtime/loadProject.js';
 import { Interceptor } from './Interceptor.js';
+import { start } from './interlock.js';
 
 export const NAMESPACES = { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces', namespaced: false };
 export const EVENTS = { apiVersion: 'events.k8s.io/v1', kind: 'Event', plural: 'events', namespaced: true };
@@ -28,11 +29,21 @@ export function scratchFolder() {
 }
 
 /** What `interlock dev --no-run` starts, and a kubeconfig that leads the controller's account through an Interceptor. */
-export async function startCluster(root = PACKAGE_ROOT, only?: string[]) {
+export async function startCluster(root = PACKAGE_ROOT, only?: string[], options = {}) {
   const scratch = scratchFolder();
   const project = loadProject(root);
   const controllers = [...project.controllers.values()].filter(({ name }) => only?.includes(name) ?? true);
-  const dev = new DevCluster({ root, project, controllers, dir: scratch.path, say: () => undefined });
+  // After a conflict the binder waits for its next round, which is 15 s by default.
+  const controllerManagerFlags = ['--pvclaimbinder-sync-period=1s'];
+  const dev = new DevCluster({
+    root,
+    project,
+    controllers,
+    dir: scratch.path,
+    say: () => undefined,
+    controllerManagerFlags,
+    ...options,
+  });
   try {
     await dev.start();
   } catch (error) {
@@ -64,6 +75,9 @@ export async function startCluster(root = PACKAGE_ROOT, only?: string[]) {
       const { webhooks } = await dev.controlPlane.client.get(WEBHOOK_CONFIGURATIONS, { name: 'interlock' });
       return Buffer.from(webhooks[0].clientConfig.caBundle ?? '', 'base64').toString();
     },
+    kubectl: (...args: string[]) =>
+      start([dev.info.kubectl, `--kubeconfig=${dev.info.kubeconfig}`, `--cache-dir=${scratch.path}/cache`, ...args])
+        .ended,
     logs: () => readFileSync(dev.controllerLog, 'utf8'),
     stop: async () => {
       api.reset();

@@ -168,7 +168,7 @@ test('the garbage collector takes what the model says it takes', async () => {
   const [gone, kept] = [await make('gone'), await make('kept')];
   const children = [await make('of-both', [gone, kept]), await make('of-none'), await make('of-gone', [gone])];
   await client.delete(configMaps, gone.metadata);
-  const collected = children.map((child) => isGarbage(child, (uid) => uid === kept.metadata.uid));
+  const collected = children.map((child) => isGarbage(child, [kept]));
   expect(collected).toContain(true);
   await eventually(async () =>
     expect(await Promise.all(children.map(async ({ metadata }) => !(await client.get(configMaps, metadata))))).toEqual(

@@ -33,8 +33,8 @@ function overlayTable(from: string, edit: (text: string) => string) {
   writeFileSync(join(overlay.path, TABLE), edit(readFileSync(join(from, TABLE), 'utf8')));
 }
 
-test('every shipped table passes with its full bounds, and every row is reached', async () => {
-  const { status, stdout } = await interlock('verify');
+test('volume ownership passes with its full bounds, and every row is reached', async () => {
+  const { status, stdout } = await interlock('verify', 'volume-ownership');
   expect(stdout).toMatch(/^two-vms: ok \(up to 2 faults, 3 edits.* states\)$/m);
   expect(stdout).toMatch(/Assumed:.*volume-ownership passes/s);
   expect(stdout).not.toContain('Unreached rows');

@@ -27,17 +27,27 @@ export class StepCompiler {
   readonly #derived: Bindings['derived'];
   readonly #facts: ReadonlyMap<string, Fact>;
   readonly #sequences: ReadonlyMap<string, Source>;
-  readonly #running: string[] = [];
+  /** The sequences that are being written out, each with the object that its steps write by default. */
+  readonly #running: { name: string; object: Source }[] = [];
   /** An edit is not merged into the one before it when something jumps in between. */
   #lastLabel: number = 0;
 
-  constructor(bindings: Bindings & { facts?: readonly Fact[] }, scope: Scope, sequences: Source, context: Context) {
+  constructor(
+    bindings: Bindings & { facts?: readonly Fact[] },
+    scope: Scope,
+    sequences: ReadonlyMap<string, Source>,
+    context: Context,
+  ) {
     this.types = new Map(bindings.types).set('fault', FAULT).set('now', TIMESTAMP);
-    this.#scope = withVariable(scope, 'now', TIMESTAMP);
+    const refusals = bindings.facts?.flatMap((fact) => (fact.form === 'dryRun' && fact.as ? [fact.as] : [])) ?? [];
+    this.#scope = refusals.reduce(
+      (outer, name) => withVariable(outer, name, STRING),
+      withVariable(scope, 'now', TIMESTAMP),
+    );
     this.#context = context;
     this.#derived = bindings.derived;
     this.#facts = new Map(bindings.facts?.map((fact) => [fact.name, fact]));
-    this.#sequences = new Map(sequences.entries());
+    this.#sequences = sequences;
   }
 
   /** Returns where the steps begin. */
@@ -130,14 +140,19 @@ export class StepCompiler {
     return as.present ? this.#bind(String(as.value), as, type, scope) : scope;
   }
 
-  #target(source: Source, scope: Scope): { target: Target; reads: readonly string[] } {
-    const variable = typeof source.value === 'string' ? source.value : 'self';
+  #target(given: Source, scope: Scope): { target: Target; reads: readonly string[] } {
+    const source = [...this.#running.map(({ object }) => object), given].findLast(({ present }) => present) ?? given;
+    const written = typeof source.value === 'string' ? source.value : 'self';
+    const variable = written.replace(/\?$/, '');
     if (this.#derived.has(variable))
       source.fail(`"${variable}" is a derived value. Read the object by name to write it.`);
     const { type, reads } =
       scope.variables.get(variable) ??
       source.fail(`Unknown object "${variable}". ${suggest(variable, scope.variables.keys())}`);
-    return { target: { variable, resource: resourceOf(type, source, this.#context) }, reads };
+    return {
+      target: { variable, resource: resourceOf(type, source, this.#context), optional: written !== variable },
+      reads,
+    };
   }
 
   #edit(name: EditStep, step: Source, scope: Scope): void {
@@ -147,6 +162,7 @@ export class StepCompiler {
       const last = this.code.length > this.#lastLabel ? this.code.at(-1) : undefined;
       if (last?.op === 'edit' && last.target.variable === target.variable && last.status === status) {
         last.edits.push(compiled.edit);
+        last.target = { ...target, optional: target.optional && last.target.optional };
         last.reads = readsOf([last, compiled]);
       } else {
         this.#emit(
@@ -220,7 +236,7 @@ export class StepCompiler {
   #run(step: Source, scope: Scope): void {
     const name = String(step.at('run').value);
     const steps = step.at('run').lookUp('sequence', this.#sequences);
-    if (this.#running.includes(name))
+    if (this.#running.some((outer) => outer.name === name))
       step.fail(`The sequence "${name}" runs itself. Let the table pick the row again instead.`);
     let inner = scope;
     const values = step
@@ -232,7 +248,7 @@ export class StepCompiler {
         return { name: parameter, value };
       });
     if (values.length > 0) this.#emit(step, { op: 'bind', values }, readsOf(values.map(({ value }) => value)));
-    this.#running.push(name);
+    this.#running.push({ name, object: step.at('object') });
     try {
       this.#steps(steps, inner);
     } finally {

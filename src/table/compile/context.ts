@@ -10,6 +10,7 @@ import { manifestTypeOf } from './resource.js';
 export interface Context extends Pick<Controller, 'constants' | 'settings' | 'effects' | 'gates'> {
   controller: string;
   resources: ReadonlyMap<string, Resource>;
+  fragments: ReadonlyMap<string, Source>;
   scope: Scope;
 }
 

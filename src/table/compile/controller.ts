@@ -2,15 +2,17 @@ import type { FunctionSignature } from '../cel/inferType.js';
 import { libraryCel } from '../cel/library.js';
 import { fromCel, toCel } from '../cel/values.js';
 import type { Scope } from '../expression.js';
-import { type DocumentKind, controllerFormat } from '../format/documents.js';
+import { type DocumentKind, controllerFormat, fragmentFormat } from '../format/documents.js';
 import type { Controller, DeclaredFunction, Resource, Setting } from '../model.js';
 import { Problems, mapAll, messageOf } from '../problem.js';
 import { parseSetting } from '../settings.js';
 import type { Source } from '../source.js';
+import { suggest } from '../suggest.js';
 import { typeOfLiteral } from '../valueType.js';
 import { type Context, checkFreeName } from './context.js';
 import { compileEffects } from './effects.js';
-import { compileGate, compileGuard, compileSweep, compileTable } from './programs.js';
+import { compileGuard } from './guard.js';
+import { compileGate, compileSweep, compileTable } from './programs.js';
 import { compileSchema, typeOfSchema } from './schema.js';
 import { compileVerification } from './verification.js';
 
@@ -36,7 +38,25 @@ export function compileController(
   const declaredEffects = mapAll(documents('Effects'), (document) => compileEffects(document, settings));
   const effects = new Map(declaredEffects.flat().map((effect) => [effect.name, effect]));
   const scope = baseScope(source, functions);
-  const base: Context = { controller: metadata.name, resources, constants, settings, effects, gates: new Map(), scope };
+  const fragments = new Map(mapAll(documents('Fragment'), (it) => [it.parse(fragmentFormat).metadata.name, it]));
+  const roles = mapAll(Object.entries(declared.roles), ([name, role]) => ({
+    name,
+    description: role.description,
+    allows: mapAll(source.at('roles').at(name).at('allows').entries(), ([kind, verbs]) => ({
+      resource: resources.get(kind) ?? verbs.failAtKey(`Unknown kind "${kind}". ${suggest(kind, resources.keys())}`),
+      verbs: verbs.value as string[],
+    })),
+  }));
+  const base: Context = {
+    controller: metadata.name,
+    resources,
+    fragments,
+    constants,
+    settings,
+    effects,
+    gates: new Map(),
+    scope,
+  };
   const gates = new Map(
     mapAll(documents('FeatureGate'), (gate) => compileGate(gate, base)).map((gate) => [gate.name, gate]),
   );
@@ -50,6 +70,19 @@ export function compileController(
   const [verification] = compileAll('Verification', compileVerification);
   documents('Verification')[1]?.fail('A controller has one Verification. Add a scenario to the first.');
   problems.throwIfAny();
+  // A fragment is typed where it is used, so nothing would check one that is not.
+  const users = (['TransitionTable', 'Guard', 'Sweep'] as const).flatMap(documents);
+  for (const [name, fragment] of fragments) {
+    if (
+      !users.some((user) =>
+        user
+          .at('uses')
+          .items()
+          .some(({ value }) => value === name),
+      )
+    )
+      fragment.fail(`Nothing uses the fragment "${name}". Name it under "uses", or remove it.`);
+  }
   return {
     name: metadata.name,
     description,
@@ -57,6 +90,7 @@ export function compileController(
     settings,
     functions,
     mounts,
+    roles,
     effects,
     gates,
     tables,

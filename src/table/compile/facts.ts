@@ -3,13 +3,18 @@ import { type Scope, compileCel, readsOf, withVariable } from '../expression.js'
 import { factFormats } from '../format/decision.js';
 import { WRITE_FAULTS } from '../instruction.js';
 import type { Fact, FactValue } from '../model.js';
+import { mapAll } from '../problem.js';
 import type { Source } from '../source.js';
 import { TIMESTAMP, type ValueType, describeType } from '../valueType.js';
-import { type Context, compileCall, compileManifest, formOf } from './context.js';
+import { type Context, checkFreeName, compileCall, compileManifest, formOf } from './context.js';
 
 const BOTH: readonly FactValue[] = [true, false];
 
-export function compileFact(name: string, source: Source, scope: Scope, context: Context): Fact {
+export function compileFacts(entries: readonly [string, Source][], scope: Scope, context: Context): Fact[] {
+  return mapAll(entries, ([name, fact]) => compileFact(name, fact, scope, context));
+}
+
+function compileFact(name: string, source: Source, scope: Scope, context: Context): Fact {
   const common = { name, position: source.keyPosition };
   if (typeof source.value === 'string') {
     const value = compileCel(source, scope);
@@ -34,7 +39,9 @@ export function compileFact(name: string, source: Source, scope: Scope, context:
     }
     case 'dryRun': {
       const made = compileManifest(source.at('dryRun'), scope, context);
-      return { ...common, form, ...made, values: ['Accepted', ...WRITE_FAULTS], reads: made.manifest.reads };
+      const as = source.at('as').value as string | undefined;
+      if (as) checkFreeName(as, source.at('as'), scope.variables);
+      return { ...common, form, ...made, as, values: ['Accepted', ...WRITE_FAULTS], reads: made.manifest.reads };
     }
     case 'probe': {
       const { effect, input } = compileCall(source, 'probe', scope, context);

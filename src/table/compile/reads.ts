@@ -16,7 +16,7 @@ import { compileTemplate, constant } from '../template.js';
 import { BOOL, STRING, type ValueType, listOf, mapOf, objectOf } from '../valueType.js';
 import { type Context, checkFreeName } from './context.js';
 
-const SELECTOR = objectOf({
+export const SELECTOR: ValueType = objectOf({
   matchLabels: mapOf(STRING),
   matchExpressions: listOf(objectOf({ key: STRING, operator: STRING, values: listOf(STRING) }, ['key', 'operator'])),
 });

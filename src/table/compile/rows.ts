@@ -1,17 +1,28 @@
 import { notInEnum } from '../assignable.js';
 import { analyseCoverage, describeRegion } from '../coverage.js';
-import { groupFormat } from '../format/decision.js';
-import { type Condition, type Fact, type Row, isProbe } from '../model.js';
+import { groupFormat, includeFormat } from '../format/decision.js';
+import { type Condition, type Fact, type Row, type RowAction, isProbe } from '../model.js';
 import { Problems, mapAll } from '../problem.js';
 import type { Source } from '../source.js';
 import { suggest } from '../suggest.js';
+import type { Parts } from './Parts.js';
 
 export type RowBody = Omit<Row, 'position' | 'when'>;
 
 /** Flattens the groups, and checks that every case has a row and every row has a case. */
-export function compileRows(source: Source, facts: readonly Fact[], compileBody: (row: Source) => RowBody): Row[] {
+export function compileRows(parts: Parts, facts: readonly Fact[], compileBody: (row: Source) => RowBody): Row[] {
+  const source = parts.main.at('rows');
+  const included = new Set<string>();
+  const groups = new Map(parts.entries('groups'));
   const flatten = (list: Source, outer: readonly Condition[]): Row[] =>
     mapAll(list.items(), (item) => {
+      if (item.at('include').present) {
+        const { include } = item.parse(includeFormat);
+        if (included.has(include))
+          item.fail(`The group "${include}" is included already. Its rows can stand only once.`);
+        included.add(include);
+        return flatten(item.at('include').lookUp('group', groups), narrow(outer, item.at('when'), facts));
+      }
       if (!item.at('group').present)
         return [compileRow(item, compileBody(item), narrow(outer, item.at('when'), facts))];
       item.parse(groupFormat);
@@ -38,6 +49,16 @@ export function compileRows(source: Source, facts: readonly Fact[], compileBody:
   }
   problems.throwIfAny();
   return rows;
+}
+
+export function soleAction(
+  row: Source,
+  impossible: string | undefined,
+  forms: Record<string, () => RowAction>,
+): RowAction {
+  const all = { ...forms, impossible: (): RowAction => ({ type: 'impossible', reason: impossible ?? '' }) };
+  const [chosen, second] = Object.entries(all).filter(([key]) => row.at(key).present);
+  return chosen && !second ? chosen[1]() : row.fail(`A row needs exactly one of: ${Object.keys(all).join(', ')}.`);
 }
 
 function compileRow(source: Source, body: RowBody, conditions: readonly Condition[]): Row {

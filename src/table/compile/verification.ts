@@ -8,9 +8,9 @@ import { mapAll } from '../problem.js';
 import type { Source } from '../source.js';
 import { suggest } from '../suggest.js';
 import { compileTemplate } from '../template.js';
-import { BOOL, type ValueType, objectOf } from '../valueType.js';
+import { BOOL, DYN, type ValueType, listOf, objectOf } from '../valueType.js';
 import type { Move, Property, Scenario, Verification } from '../verification.js';
-import type { Context } from './context.js';
+import { type Context, checkFreeName } from './context.js';
 import { compileReads } from './reads.js';
 import { compileSchema, typeOfSchema } from './schema.js';
 import { StepCompiler } from './StepCompiler.js';
@@ -35,29 +35,47 @@ export function compileVerification(source: Source, context: Context): Verificat
     })),
   );
   const moves = new Map(
-    mapAll(Object.entries(declared.moves), ([name, { says, user, gates, automatic }]): [string, Move] => {
+    mapAll(Object.entries(declared.moves), ([name, { says, user, gates, automatic, as }]): [string, Move] => {
       const move = source.at('moves').at(name);
       checkKeys(move.at('gates'), 'feature gate', [...context.gates.keys()]);
-      const when = move.at('when').present ? compileTyped(move.at('when'), scope, BOOL) : undefined;
+      const items = move.at('forEach').present ? compileTyped(move.at('forEach'), scope, listOf(DYN)) : undefined;
+      if (items) checkFreeName(as, move.at('as'), scope.variables);
+      const each = items && { variable: as, items };
+      const inner = items ? withVariable(scope, as, items.type.kind === 'list' ? items.type.of : DYN) : scope;
+      const when = move.at('when').present ? compileTyped(move.at('when'), inner, BOOL) : undefined;
       const change = move.at('change').present
-        ? compileTemplate(move.at('change'), scope, outsideType, true)
+        ? compileTemplate(move.at('change'), inner, outsideType, true)
         : undefined;
-      const steps = move.at('do').present ? compileMoveSteps(name, move, bindings, scope, context) : undefined;
-      return [name, { name, position: move.keyPosition, says, user, gates, automatic, when, change, steps }];
+      const steps = move.at('do').present ? compileMoveSteps(name, move, bindings, inner, context) : undefined;
+      return [name, { name, position: move.keyPosition, says, user, gates, automatic, each, when, change, steps }];
     }),
   );
+  const casts = new Map([...moves].map(([name, move]) => [name, [move]]));
+  mapAll(source.at('casts').entries(), ([name, cast]) => {
+    if (moves.has(name)) cast.failAtKey(`A move is called "${name}" too. Rename one.`);
+    casts.set(
+      name,
+      mapAll(cast.items(), (move) => move.lookUp('move', moves)),
+    );
+  });
   const writes = mapAll(source.at('writes').entries(), ([name, child]) => {
     const resource = child.at('for').lookUp('kind', context.resources);
     const inner = withVariable(withVariable(scope, 'object', resource.type), 'oldObject', resource.type);
     return { name, resource, position: child.keyPosition, holds: compileTyped(child.at('holds'), inner, BOOL) };
   });
+  const refusals = mapAll(Object.entries(declared.refusals), ([name, { message }]) => {
+    const refusal = source.at('refusals').at(name);
+    const resource = refusal.at('for').lookUp('kind', context.resources);
+    const when = compileTyped(refusal.at('when'), withVariable(scope, 'object', resource.type), BOOL);
+    return { resource, when, message };
+  });
   const names = [...invariants, ...settled, ...writes].map(({ name }) => name);
   const scenarios = mapAll(declared.scenarios.entries(), ([index, scenario]) => {
     const at = source.at('scenarios').at(index);
     checkKeys(at.at('waives'), 'property', names);
-    return compileScenario(at, scenario, moves, outsideType, context);
+    return compileScenario(at, scenario, casts, outsideType, context);
   });
-  return { ...bindings, outside, invariants, settled, writes, scenarios };
+  return { ...bindings, outside, invariants, settled, writes, refusals, scenarios };
 }
 
 function checkKeys(source: Source, what: string, known: readonly string[]): void {
@@ -67,7 +85,7 @@ function checkKeys(source: Source, what: string, known: readonly string[]): void
 }
 
 function compileMoveSteps(name: string, move: Source, bindings: Bindings, scope: Scope, context: Context): Runnable {
-  const steps = new StepCompiler(bindings, scope, move.at('sequences'), context);
+  const steps = new StepCompiler(bindings, scope, new Map(), context);
   const common = { name, description: undefined, position: move.position };
   const action = { type: 'do', start: steps.compileRow(move.at('do')) } as const;
   const rows = [{ ...common, when: [], action, waitsFor: undefined, recheck: undefined }];
@@ -87,7 +105,7 @@ function compileMoveSteps(name: string, move: Source, bindings: Bindings, scope:
 function compileScenario(
   source: Source,
   { name, description, gates, bounds, waives }: Declared['scenarios'][number],
-  moves: ReadonlyMap<string, Move>,
+  casts: ReadonlyMap<string, readonly Move[]>,
   outsideType: ValueType,
   context: Context,
 ): Scenario {
@@ -104,7 +122,7 @@ function compileScenario(
     position: source.position,
     gates: Object.fromEntries([...context.gates.keys()].map((gate) => [gate, gates[gate] ?? false])),
     outside: source.at('outside').present ? valueOf(source.at('outside'), outsideType) : {},
-    moves: mapAll(source.at('moves').items(), (move) => move.lookUp('move', moves)),
+    moves: [...new Set(mapAll(source.at('moves').items(), (move) => move.lookUp('move', casts)).flat())],
     objects: mapAll(source.at('objects').items(), (object) => {
       const resource = object.at('kind').lookUp('kind', context.resources);
       if (!object.at('metadata').at('name').present) object.fail('An object needs metadata.name. Add it.');

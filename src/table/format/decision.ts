@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { cel, description, fields, mapping, nested, scalar, slug, template } from './parts.js';
+import { cel, description, fields, identifier, mapping, nested, scalar, slug, template } from './parts.js';
 
 export const readFormat = mapping({
   kind: z.string(),
@@ -16,13 +16,15 @@ export const factFormats = {
   gate: mapping({ gate: z.string() }),
   probe: mapping({ probe: z.string(), with: fields.optional(), value: cel.optional() }),
   after: mapping({ after: cel }),
-  dryRun: mapping({ dryRun: fields }),
+  dryRun: mapping({ dryRun: fields, as: identifier.optional() }),
 };
 
 const when = z.record(z.string(), z.union([scalar, z.array(scalar).min(1)], 'expected a value or a list of values'));
 const row = { name: slug, description, when: when.default({}), impossible: z.string().optional() };
 
 export const groupFormat = mapping({ group: slug, description, when, rows: z.array(nested).min(1) });
+
+export const includeFormat = mapping({ include: slug, when: when.default({}) });
 
 export const actingRowFormat = mapping({
   ...row,

@@ -22,6 +22,7 @@ export const DOCUMENT_KINDS = [
   'TransitionTable',
   'Guard',
   'Sweep',
+  'Fragment',
   'Verification',
 ] as const;
 export type DocumentKind = (typeof DOCUMENT_KINDS)[number];
@@ -32,6 +33,7 @@ const header = { ...headerFormat.shape, metadata: mapping({ name: slug }), descr
 /** Such as `30s`, or `${settings.name}`. */
 const duration = z.string({ error: 'expected a duration such as 30s' });
 const steps = z.array(nested).min(1);
+const verb = z.enum(['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection']);
 
 export const controllerFormat = mapping({
   ...header,
@@ -47,6 +49,9 @@ export const controllerFormat = mapping({
   ),
   functions: named(mapping({ description, parameters: named(fields), returns: fields })),
   mounts: z.array(mapping({ secret: z.string(), path: z.string().startsWith('/') })).default([]),
+  roles: z
+    .record(slug, mapping({ description: z.string(), allows: z.record(z.string(), z.array(verb).min(1)) }))
+    .default({}),
 });
 
 export const resourceFormat = mapping({
@@ -99,8 +104,13 @@ export const gateFormat = mapping({
   enabled: cel,
 });
 
-const decision = { ...header, reads: named(nested), facts: named(nested), rows: z.array(nested).min(1) };
-const acting = { ...decision, sequences: z.record(slug, steps).default({}), onFault: steps.optional() };
+const rows = z.array(nested).min(1);
+const observing = { ...header, reads: named(nested), facts: named(nested) };
+const stepping = { sequences: z.record(slug, steps).default({}), onFault: steps.optional() };
+const decision = { ...observing, uses: z.array(slug).default([]), rows };
+const acting = { ...decision, ...stepping };
+
+export const fragmentFormat = mapping({ ...observing, ...stepping, groups: z.record(slug, rows).default({}) });
 
 export const tableFormat = mapping({ ...acting, for: z.string(), unsettled: cel.optional() });
 
@@ -109,6 +119,7 @@ export const guardFormat = mapping({
   for: z.string(),
   operations: z.array(z.enum(['CREATE', 'UPDATE', 'DELETE'])).min(1),
   match: cel.optional(),
+  forEach: mapping({ kind: z.string(), selector: template.optional(), as: identifier }).optional(),
   onError: z.enum(['allow', 'deny']),
   failurePolicy: z.enum(['Fail', 'Ignore']),
 });
@@ -132,12 +143,15 @@ export const verificationFormat = mapping({
   invariants: properties,
   settled: properties,
   writes: z.record(slug, mapping({ for: z.string(), holds: cel })).default({}),
+  refusals: z.record(slug, mapping({ for: z.string(), when: cel, message: z.string() })).default({}),
   moves: z
     .record(
       slug,
       mapping({
         says: z.string(),
         user: z.string().default('someone'),
+        forEach: cel.optional(),
+        as: identifier.default('item'),
         when: cel.optional(),
         do: steps.optional(),
         change: fields.optional(),
@@ -146,6 +160,7 @@ export const verificationFormat = mapping({
       }),
     )
     .default({}),
+  casts: z.record(slug, z.array(slug).min(1)).default({}),
   scenarios: z
     .array(
       mapping({

@@ -1,8 +1,11 @@
 import { z } from 'zod';
 import { cel, fields, identifier, mapping, named, nested, slug, template } from './parts.js';
 
-/** The object that a step writes: `self`, a read, or a loop variable. */
-const object = identifier.default('self');
+/** The object that a step writes: `self`, a read, or a loop variable. With `?` the step is skipped if it is absent. */
+const object = z
+  .string()
+  .regex(/^[a-zA-Z][a-zA-Z0-9]*\??$/, 'name self, a read or a loop variable')
+  .default('self');
 const steps = z.array(nested).min(1);
 const on = z.record(z.string(), z.union([z.literal('continue'), steps], 'expected a list of steps, or "continue"'));
 const made = { owner: identifier.optional(), as: identifier.optional(), on: on.optional() };
@@ -27,7 +30,7 @@ export const stepFormats = {
   apply: mapping({ apply: fields, ...made }),
   delete: mapping({ delete: identifier }),
   event: mapping({ event: fields, object }),
-  run: mapping({ run: slug, with: named(template) }),
+  run: mapping({ run: slug, with: named(template), object }),
   forEach: mapping({ forEach: cel, as: identifier, limit: z.int().min(1), do: steps }),
   confirm: mapping({ confirm: z.array(identifier).min(1) }),
   fail: mapping({ fail: z.string() }),

@@ -17,7 +17,6 @@ const DEFAULT_CLASS = {
   allowVolumeExpansion: true,
 };
 
-type Claim = PersistentVolumeClaim & { spec: { storageClassName?: string; accessModes: string[]; volumeMode: string } };
 type Class = StorageClass & { reclaimPolicy: string; volumeBindingMode: string };
 
 /**
@@ -33,7 +32,11 @@ export async function startProvisioner(
   /** By PV name. A repeated create would make a second disk. */
   const disks = new Map<string, string>();
 
-  const createDisk = async (name: string, { metadata }: Claim, { parameters }: Class): Promise<string> => {
+  const createDisk = async (
+    name: string,
+    { metadata }: PersistentVolumeClaim,
+    { parameters }: Class,
+  ): Promise<string> => {
     const [datastore] = await inventory.findDatastores(DATASTORE, signal);
     if (!datastore) throw new Error(`there is no datastore ${DATASTORE}`);
     const cluster = { id: vSphere.config.clusterID ?? '', flavor: 'VANILLA' };
@@ -46,7 +49,7 @@ export async function startProvisioner(
   };
 
   await client.apply(resource('StorageClass'), DEFAULT_CLASS);
-  onEach<Claim>('PersistentVolumeClaim', async (claim) => {
+  onEach<PersistentVolumeClaim>('PersistentVolumeClaim', async (claim) => {
     const { uid, namespace, annotations = {}, deletionTimestamp } = claim.metadata;
     // The binder sets this once it has found no existing PV for the claim.
     if (

@@ -1,0 +1,85 @@
+// Many claim transfers at once, against one alone, on a control plane with its default binder.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { DevCluster } from '../dist/lib/src/dev/DevCluster.js';
+import { waitFor } from '../dist/lib/src/dev/waitFor.js';
+import { EVENTS } from '../dist/lib/src/runtime/EventRecorder.js';
+import { PACKAGE_ROOT as root, loadProject } from '../dist/lib/src/runtime/loadProject.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const COUNT = 200;
+const dir = mkdtempSync(join(tmpdir(), 'interlock-bench-'));
+const project = loadProject(root);
+const controllers = [project.controllers.get('namespace-transfer')];
+const cluster = new DevCluster({ root, project, controllers, dir, say: console.error });
+
+const list = async (kind, namespace) =>
+  (await cluster.controlPlane.client.list(project.resources.get(kind), { namespace })).items;
+const create = (kind, metadata, spec) => {
+  const resource = project.resources.get(kind);
+  return cluster.controlPlane.client.create(resource, { apiVersion: resource.apiVersion, kind, metadata, spec });
+};
+const allIn = (phase, kind, namespace, count) =>
+  waitFor(
+    `${count} of ${kind} to be ${phase}`,
+    async () => (
+      await sleep(250),
+      (await list(kind, namespace)).filter(({ status }) => status?.phase === phase).length === count
+    ),
+    { timeoutMs: 600_000 },
+  );
+
+async function transfer(count) {
+  const [from, to] = [`from-${count}`, `to-${count}`];
+  const each = (make) => Promise.all(Array.from({ length: count }, (_, index) => make(`data-${index}`)));
+  const kind = 'PersistentVolumeClaim';
+  for (const name of [from, to]) await create('Namespace', { name });
+  await each((name) =>
+    create(
+      kind,
+      { namespace: from, name },
+      { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+    ),
+  );
+  await allIn('Bound', kind, from, count);
+  const volumes = async (namespace) => (await list(kind, namespace)).map(({ spec }) => spec.volumeName).join();
+  const before = await volumes(from);
+  await each((name) =>
+    create(
+      'StorageTransferApproval',
+      { namespace: from, name },
+      { source: { kind, name }, targetNamespace: to, requestName: name },
+    ),
+  );
+  const began = performance.now();
+  await each((name) =>
+    create(
+      'StorageTransferRequest',
+      { namespace: to, name },
+      { source: { kind, namespace: from, name }, approvalName: name },
+    ),
+  );
+  await allIn('Complete', 'StorageTransferRequest', to, count);
+  const seconds = (performance.now() - began) / 1000;
+  if ((await volumes(to)) !== before) throw new Error('the targets do not have the volumes of the sources');
+  return seconds;
+}
+
+try {
+  await cluster.start();
+  await cluster.startController();
+  const [one, many] = [await transfer(1), await transfer(COUNT)];
+  const { items: events } = await cluster.controlPlane.client.list(EVENTS);
+  const complaints = events.filter(({ reason }) => ['ClaimMisbound', 'ClaimLost'].includes(reason)).length;
+  const retained = (await list('PersistentVolume')).filter(
+    ({ spec }) => spec.persistentVolumeReclaimPolicy !== 'Delete',
+  ).length;
+  console.log(`1 transfer: ${one.toFixed(1)} s`);
+  console.log(`${COUNT} at once: all Complete in ${many.toFixed(1)} s, ${(many / one).toFixed(0)} times as long`);
+  console.log(`${complaints} ClaimMisbound or ClaimLost events, ${retained} policies not restored`);
+  if (complaints + retained > 0) process.exitCode = 1;
+} finally {
+  await cluster.stop();
+  rmSync(dir, { recursive: true });
+}

@@ -1,0 +1,49 @@
+# Built-in kinds, with only the fields that our tables use.
+apiVersion: interlock.dev/v1alpha1
+kind: Resource
+metadata: { name: Namespace }
+external: true
+group: ""
+version: v1
+plural: namespaces
+shortNames: [ns]
+scope: Cluster
+statusSubresource: true
+schema:
+  type: object
+  properties:
+    status:
+      type: object
+      properties:
+        phase: { type: string, enum: [Active, Terminating] }
+---
+apiVersion: interlock.dev/v1alpha1
+kind: Resource
+metadata: { name: Pod }
+external: true
+group: ""
+version: v1
+plural: pods
+shortNames: [po]
+scope: Namespaced
+statusSubresource: true
+schema:
+  type: object
+  required: [spec]
+  properties:
+    spec:
+      type: object
+      properties:
+        nodeName: { type: string }
+        volumes:
+          type: array
+          items:
+            type: object
+            required: [name]
+            properties:
+              name: { type: string }
+              persistentVolumeClaim:
+                type: object
+                required: [claimName]
+                properties:
+                  claimName: { type: string }
