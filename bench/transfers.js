@@ -30,8 +30,8 @@ const allIn = (phase, kind, namespace, count) =>
     { timeoutMs: 600_000 },
   );
 
-async function transfer(count) {
-  const [from, to] = [`from-${count}`, `to-${count}`];
+async function transfer(count, round) {
+  const [from, to] = [`from-${round}`, `to-${round}`];
   const each = (make) => Promise.all(Array.from({ length: count }, (_, index) => make(`data-${index}`)));
   const kind = 'PersistentVolumeClaim';
   for (const name of [from, to]) await create('Namespace', { name });
@@ -69,14 +69,16 @@ async function transfer(count) {
 try {
   await cluster.start();
   await cluster.startController();
-  const [one, many] = [await transfer(1), await transfer(COUNT)];
+  const alone = [];
+  for (let round = 0; round < 5; round += 1) alone.push(await transfer(1, round));
+  const [one, many] = [Math.min(...alone), await transfer(COUNT, 'all')];
   const { items: events } = await cluster.controlPlane.client.list(EVENTS);
   const complaints = events.filter(({ reason }) => ['ClaimMisbound', 'ClaimLost'].includes(reason)).length;
   const retained = (await list('PersistentVolume')).filter(
     ({ spec }) => spec.persistentVolumeReclaimPolicy !== 'Delete',
   ).length;
-  console.log(`1 transfer: ${one.toFixed(1)} s`);
-  console.log(`${COUNT} at once: all Complete in ${many.toFixed(1)} s, ${(many / one).toFixed(0)} times as long`);
+  console.log(`1 transfer, five times: ${one.toFixed(1)} to ${Math.max(...alone).toFixed(1)} s`);
+  console.log(`${COUNT} at once: all Complete in ${many.toFixed(1)} s, ${(many / one).toFixed(0)} times the fastest`);
   console.log(`${complaints} ClaimMisbound or ClaimLost events, ${retained} policies not restored`);
   if (complaints + retained > 0) process.exitCode = 1;
 } finally {

@@ -48,12 +48,17 @@ test('the commands that dev prints work, and SIGINT stops everything', async () 
   }).ended;
   expect(stderr).toMatch(/^Error from server \(Forbidden\).*VM-managed/m);
   expect(stdout).toContain('"inCatalog":false');
+  expect(stdout).toMatch(/take-reports .* Complete +Transferred/);
   expect(stdout).toMatch(/enabled +true.*listed +false.*Row\n +with-vm/s);
   await eventually(async () => {
     const volumes = await (await fetch(`${dev.info.simulator}/volumes`)).json();
-    expect(volumes).toEqual([
-      { id: expect.any(String), diskPath: expect.stringMatching(/vmdk$/), inCatalog: true, pending: false },
-    ]);
+    const listed = {
+      id: expect.any(String),
+      diskPath: expect.stringMatching(/vmdk$/),
+      inCatalog: true,
+      pending: false,
+    };
+    expect(volumes).toEqual([listed, listed]);
   });
   expect(await interlock('dev', '--dir', dev.dir)).toMatchObject({
     status: 1,
@@ -66,7 +71,7 @@ test('the commands that dev prints work, and SIGINT stops everything', async () 
 });
 
 test('with --no-run, "run" starts the controller under its own account, and a SIGKILL of dev leaves nothing behind', async () => {
-  const dev = await startDev('--no-run');
+  const dev = await startDev('--no-run', '--controllers=volume-ownership');
   await expect(fetch(dev.info.metrics)).rejects.toThrow();
   children.push(start(dev.info.run, { cwd: scratch.path }));
   await eventually(async () => expect((await fetch(`${dev.info.health}/readyz`)).ok).toBe(true));

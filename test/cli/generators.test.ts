@@ -166,6 +166,7 @@ describe('synth', () => {
   });
 
   test('the RBAC follows the steps', async () => {
+    write('interlock.yaml', 'admissionPolicies: false');
     await inFleet('synth');
     const manifests = manifestsIn('dist/manifests/interlock.k8s.yaml');
     expect(rulesOf(manifests, 'Role')).toEqual([

@@ -1,4 +1,4 @@
-import { describe, expect, test } from '@jest/globals';
+import { beforeAll, describe, expect, test } from '@jest/globals';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
@@ -13,9 +13,12 @@ const metrics = async () => (await fetch(rig.cluster.dev.info.metrics)).text();
 const ROLES = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', plural: 'roles', namespaced: true };
 
 describe('doctor', () => {
+  const config = () => join(rig.cluster.dir, 'interlock.yaml');
+  beforeAll(() => writeFileSync(config(), 'controllers: [volume-ownership]'));
   const doctor = (...flags: string[]) =>
     interlock(
       'doctor',
+      `--config=${config()}`,
       `--kubeconfig=${rig.cluster.dev.info.kubeconfig}`,
       `--set=volume-ownership.vsphereConfig=${rig.config}`,
       ...flags,

@@ -81,6 +81,14 @@ test('a controller that is left out contributes nothing, and the other installs 
   expect(await kubectl('apply', '-f', OUT)).toMatchObject({ status: 0, stderr: '' });
 });
 
+test('namespace transfer alone needs no webhook, Secret or other namespace, and its roles allow no patch', async () => {
+  const { rest } = await synth('name: mover\ncontrollers: [namespace-transfer]');
+  expect(JSON.stringify(rest)).not.toMatch(/vmware-system-csi|secret|webhook/i);
+  expect(await kubectl('apply', '-f', OUT)).toMatchObject({ status: 0, stderr: '' });
+  const { stdout } = await kubectl('get', 'clusterrole', 'mover-transfer-approver', '-o=jsonpath={.rules[*].verbs}');
+  expect(JSON.parse(stdout).sort()).toEqual(['create', 'delete', 'get', 'list', 'watch']);
+});
+
 test("gates, settings and cert-manager are chosen in the file; others' CRDs and namespaces are never declared", async () => {
   const { crds, rest } = await synth(
     [

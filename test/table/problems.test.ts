@@ -12,6 +12,9 @@ function problemsOf(text: string) {
   return [];
 }
 
+const HEAD = 'apiVersion: interlock.dev/v1alpha1\n';
+const FRAGMENT = `${HEAD}kind: Fragment\nmetadata: { name: common }\n`;
+
 // In each replacement, ‸ marks where the problem must be reported.
 test.each([
   ['an unknown key', 'plural: fleets', '‸plurals: fleets', /Unknown key "plurals". Did you mean "plural"\?/],
@@ -107,12 +110,39 @@ test.each([
   ['a patch of the finalizers', '[delete: self]', '[patch: { metadata: { ‸finalizers: [] } }]', /addFinalizer/],
   ['an unclosed expression', '"${missing[0]} is not', '"‸${missing[0] is not', /never closed/],
   ['a namespaced read with no namespace', '{ kind: Secret, namespace: default,', '‸{ kind: Secret,', /Add "namespace"/],
+  ['an unknown fragment', 'for: Fleet', 'for: Fleet\nuses: [‸common]', /Unknown fragment "common"/],
+  ['an unknown group', '  - { name: scrap,', '  - include: ‸common\n  - { name: scrap,', /Unknown group "common"/],
+  ['a fragment that nothing uses', `${HEAD}kind: Guard`, `‸${FRAGMENT}---\n${HEAD}kind: Guard`, /Nothing uses/],
+  [
+    'a role for an unknown kind',
+    'functions:',
+    'roles: { a: { description: x, allows: { ‸Flet: [get] } } }\nfunctions:',
+    /Did you mean "Fleet"/,
+  ],
+  [
+    'a forEach whose variable is taken',
+    'onError: deny',
+    'onError: deny\nforEach: { kind: Fleet, ‸as: object }',
+    /already a variable/,
+  ],
   ['library functions in a match', 'has(object.metadata.labels)', '‸isObjectName(request.name)', /Unknown function/],
 ])('%s is reported where it stands, with the likely fix', (_, from, to, message) => {
   const marked = editedFleet(from, to);
   const before = marked.slice(0, marked.indexOf('‸')).split('\n');
   const position = { file: FLEET_PATH, line: before.length, column: before.at(-1).length + 1 };
   expect(problemsOf(marked.replace('‸', ''))).toEqual([{ ...position, message: expect.stringMatching(message) }]);
+});
+
+test.each([
+  ['facts: { short: "true" }', '', /"short" is already declared at/],
+  [
+    'groups: { a: [{ name: a, when: { short: true }, idle: true }] }',
+    '  - include: a\n  - include: a\n',
+    /included already/,
+  ],
+])('a fragment with %s is refused', (part, rows, message) => {
+  const user = editedFleet('for: Fleet', 'for: Fleet\nuses: [common]').replace('rows:\n', `rows:\n${rows}`);
+  expect(problemsOf(`${user}---\n${FRAGMENT}${part}`)).toMatchObject([{ message: expect.stringMatching(message) }]);
 });
 
 test('independent problems are reported in one run', () => {

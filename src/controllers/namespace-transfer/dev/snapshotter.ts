@@ -45,9 +45,11 @@ export function startSnapshotter({ client, resource, onEach }: DevContext): void
     });
   };
 
-  onEach<VolumeSnapshot>('VolumeSnapshot', async (snapshot) => {
+  onEach<VolumeSnapshot>('VolumeSnapshot', async (cached) => {
+    // On a copy from before its own last write, it would bind the snapshot again and undo what others did since.
+    const snapshot = await client.get<VolumeSnapshot>(snapshots, cached.metadata);
+    if (snapshot?.spec.volumeSnapshotClassName !== SNAPSHOT_CLASS) return;
     const { metadata, spec, status } = snapshot;
-    if (spec.volumeSnapshotClassName !== SNAPSHOT_CLASS) return;
     const name = spec.source.volumeSnapshotContentName ?? `snapcontent-${metadata.uid}`;
     const found = await client.get<VolumeSnapshotContent>(contents, { name });
     if (metadata.deletionTimestamp) {
