@@ -29,6 +29,10 @@ export interface NamespaceTransferOutside {
    */
   tampered?: boolean;
   /**
+   * The target's namespace began to end before the target was ready.
+   */
+  unready?: boolean;
+  /**
    * The namespaces whose quota is used up.
    */
   full?: {

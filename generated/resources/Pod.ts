@@ -9,6 +9,7 @@ export interface Pod {
     nodeName?: string;
     volumes?: {
       name: string;
+      ephemeral?: {};
       persistentVolumeClaim?: {
         claimName: string;
       };

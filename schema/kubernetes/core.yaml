@@ -42,6 +42,7 @@ schema:
             required: [name]
             properties:
               name: { type: string }
+              ephemeral: { type: object }
               persistentVolumeClaim:
                 type: object
                 required: [claimName]

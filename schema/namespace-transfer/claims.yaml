@@ -21,7 +21,13 @@ reads:
     volume == null || has(volume.metadata.deletionTimestamp)
     || !(withSource || phase == "Transferring" && (refKey == targetKey || isAbandoned && refKey == sourceKey))
   unsupported: "false"
-  pods: { kind: Pod, namespace: "${from}", by: { spec.volumes.persistentVolumeClaim.claimName: "${sourceName}" }, live: true }
+  pods:
+    kind: Pod
+    namespace: ${from}
+    where: >-
+      it.spec.?volumes.orValue([]).exists(v, v.?persistentVolumeClaim.claimName.orValue("") == sourceName
+        || has(v.ephemeral) && it.metadata.name + "-" + v.name == sourceName)
+    live: true
   infos: { kind: CsiVolumeInfo, by: { spec.pvName: "${volumeName}" } }
   holds: source.?metadata.finalizers.orValue([])
   annotations: source.metadata.?annotations.orValue({})
@@ -39,7 +45,6 @@ reads:
 
 facts:
   bound: source.?status.phase.orValue("Pending") == "Bound" && !taken
-  owned: source.?metadata.ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
   resizing: >-
     source.?status.conditions.orValue([]).exists(c, c.type in ["Resizing", "FileSystemResizePending"] && c.status == "True")
     || source.?status.capacity.storage.hasValue()
@@ -96,11 +101,6 @@ rows:
         when: { bound: false }
         waitsFor: the source to be bound
         do: [{ run: wait, with: { reason: SourceNotBound, message: "${sourceKey} is not bound to a volume." } }]
-      - name: source-owned
-        description: Its controller would make it again, or miss it.
-        when: { owned: true }
-        waitsFor: the controller owner reference to be removed
-        do: [{ run: wait, with: { reason: SourceOwned, message: "${sourceKey} has a controller owner reference." } }]
 
   - name: keep-source
     description: There is nowhere to go, and nothing to rebuild yet.
@@ -196,6 +196,11 @@ rows:
               - object: volume
                 replace: { spec.claimRef: { apiVersion: v1, kind: PersistentVolumeClaim, namespace: "${to}", name: "${targetName}" } }
           - { name: reserve-back-again, when: { volumePhase: Released }, do: [run: reserve-back] }
+      - name: await-doomed-target
+        description: With its policy restored, the data would go with the namespace. Once the claim has gone, it is rolled back.
+        when: { claimantIs: Bound, pointsAt: Target, targetDoomed: true }
+        waitsFor: the target to go with its namespace
+        do: [run: carry-on]
       - name: arrive
         when: { claimantIs: Bound, pointsAt: Target }
         do: [status: { targetUID: "${claimant.metadata.uid}" }]

@@ -31,6 +31,7 @@ reads:
   isSaved: self.?status.sourceUID.hasValue()
   sourceSpace: { kind: Namespace, name: "${from}" }
   targetSpace: { kind: Namespace, name: "${to}" }
+  targetSpaceNow: { kind: Namespace, name: "${to}", live: true }
   isAbandoned: has(self.metadata.deletionTimestamp) || targetSpace.?status.phase.orValue("Active") == "Terminating"
   stamp: '{"interlock.dev/transferred-from": sourceKey, "interlock.dev/transfer-request": uid}'
   unfinished:
@@ -48,6 +49,9 @@ facts:
     : approvalPhase == "Complete" ? "Complete" : approvalPhase == "Failed" ? "Failed" : "Ours"
   withdrawn: approval.?metadata.deletionTimestamp.hasValue()
   abandoned: isAbandoned
+  # Rows ask this after they have seen the target, so a deletion that began before it was ready is never missed.
+  targetDoomed: targetSpaceNow.?status.phase.orValue("Active") == "Terminating"
+  owned: source.?metadata.ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
   deleting: has(self.metadata.deletionTimestamp)
   held: finalizer in self.metadata.?finalizers.orValue([])
   approvalHeld: finalizer in approval.?metadata.finalizers.orValue([])
@@ -129,6 +133,11 @@ groups:
       do: [{ run: wait, with: { reason: SourceNotFound, message: "There is no ${self.spec.source.kind} ${sourceKey}." } }]
     - { name: source-not-pinned, when: { sourceIs: Unpinned }, waitsFor: the approval to name the source's UID, idle: true }
     - { name: resume-beginning, when: { held: true, begun: false }, do: [run: begin] }
+    - name: source-owned
+      description: Its controller would make it again, or miss it.
+      when: { owned: true }
+      waitsFor: the controller owner reference to be removed
+      do: [{ run: wait, with: { reason: SourceOwned, message: "${sourceKey} has a controller owner reference." } }]
 
   let-go:
     - name: unlock

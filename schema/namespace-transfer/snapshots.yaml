@@ -151,6 +151,12 @@ rows:
         rows:
           - { name: keep-source-without-copy, when: { sourceIs: Intact }, do: [run: keep-source] }
           - { name: no-source-and-no-copy, do: [run: strand] }
+      - group: doomed
+        description: The target would take the data along with its namespace.
+        when: { targetIs: [Ready, Gone], targetDoomed: true }
+        rows:
+          - { name: keep-source-from-doom, when: { sourceIs: Intact }, do: [run: keep-source] }
+          - { name: doomed-with-no-source, do: [run: strand] }
       - { name: delete-source, when: { sourceIs: Intact, targetIs: Ready }, do: [delete: source] }
       - { name: target-deleted, when: { sourceIs: Intact, targetIs: [Gone, Deleting] }, do: [run: keep-source] }
       - name: arrive

@@ -9,6 +9,7 @@ outside:
     discarded: { description: The UIDs of what its rightful owner deleted., type: object, additionalProperties: { type: boolean } }
     destroyed: { description: The storage system has deleted the data., type: boolean }
     tampered: { description: An administrator has laid hands on the volume., type: boolean }
+    unready: { description: The target's namespace began to end before the target was ready., type: boolean }
     full: { description: The namespaces whose quota is used up., type: object, additionalProperties: { type: boolean } }
 
 reads:
@@ -302,6 +303,9 @@ moves:
     says: Someone deletes a namespace
     forEach: namespaces
     as: space
+    change:
+      unready: >-
+        ${space.metadata.name == "new" && target.?status.phase.orValue("Pending") != "Bound" && !targetSnapshot.?status.readyToUse.orValue(false)}
     do: [{ object: space, status: { phase: Terminating } }]
   sweep-request: { says: The namespace controller deletes the request, automatic: true, when: '"new" in ending', do: [delete: request] }
   sweep-approval: { says: The namespace controller deletes the approval, automatic: true, when: '"old" in ending', do: [delete: approval] }
@@ -310,14 +314,14 @@ moves:
     automatic: true
     forEach: claims.filter(c, c.metadata["namespace"] in ending && !has(c.metadata.deletionTimestamp))
     as: claim
-    change: { discarded: '${claim.metadata.uid == "s1" && promised ? {} : {claim.metadata.uid: true}}' }
+    change: { discarded: '${(claim.metadata.uid == "s1" ? promised : claim.metadata["namespace"] == "new" && outside.unready) ? {} : {claim.metadata.uid: true}}' }
     do: [delete: claim]
   sweep-snapshot:
     says: The namespace controller deletes a snapshot
     automatic: true
     forEach: snapshots.filter(s, s.metadata["namespace"] in ending && !has(s.metadata.deletionTimestamp))
     as: snapshot
-    change: { discarded: '${snapshot.metadata.uid == "s1" && promised ? {} : {snapshot.metadata.uid: true}}' }
+    change: { discarded: '${(snapshot.metadata.uid == "s1" ? promised : snapshot.metadata["namespace"] == "new" && outside.unready) ? {} : {snapshot.metadata.uid: true}}' }
     do: [delete: snapshot]
   re-point:
     says: An administrator points the PV at another claim
@@ -506,7 +510,7 @@ scenarios:
       - &old { kind: Namespace, metadata: { name: old } }
       - &new { kind: Namespace, metadata: { name: new } }
     moves: [kubernetes, end-namespace, sweep-request, sweep-approval, sweep-claim]
-    bounds: { faults: 0, edits: 1 }
+    bounds: { faults: 1, edits: 1 }
 
   - name: meddling
     description: The target is deleted at once, an administrator points the PV elsewhere, or the requester forges a status.
@@ -628,7 +632,7 @@ scenarios:
     description: Either namespace, or both, is deleted.
     objects: [*content, *snapshot, *snapshotApproval, *snapshotRequest, *old, *new]
     moves: [snapshotter, end-namespace, sweep-request, sweep-approval, sweep-snapshot]
-    bounds: { faults: 0, edits: 1 }
+    bounds: { faults: 1, edits: 1 }
 
   - name: snapshot-dead-end
     description: The requester has given up after the commit point, and the source is gone.

@@ -146,6 +146,15 @@ export class Transfer {
     return held;
   }
 
+  /** Begins, and keeps from the controller the reply to its creation of the target. */
+  async beginAndHoldTarget() {
+    const creates = `/${this.to}/${this.rig.cluster.kind(this.kind).plural}?`;
+    const held = this.rig.api.hold('after', ({ method, path }) => method === 'POST' && path.includes(creates) && !path.includes('dryRun'));
+    await this.begin();
+    await held.hit;
+    return held;
+  }
+
   isSourceDelete = ({ method, path }: Exchange) => method === 'DELETE' && path.includes(`/${this.from}/`);
 
   async setQuota(namespace: string, count: number) {

@@ -230,6 +230,22 @@ describe('before the commit point', () => {
     await t.completes();
   });
 
+  it("an ephemeral volume's pod makes it wait, even once it no longer owns the claim", async () => {
+    const t = await Transfer.between(rig, 'PersistentVolumeClaim');
+    await t.startPod({ dryRun: true });
+    const source = { kind: t.kind, name: 'app-scratch' };
+    const volumes = [{ name: 'scratch', ephemeral: { volumeClaimTemplate: { spec: { ...SMALL, storageClassName: 'vsphere' } } } }];
+    await t.create('pod', { volumes, containers: [{ name: 'app', image: 'app' }] });
+    const claim = [rig.cluster.kind(t.kind), { namespace: t.from, name: source.name }] as const;
+    await eventually(async () => expect((await rig.client.get(...claim)).status.phase).toBe('Bound'));
+    await rig.client.patch(...claim, { metadata: { ownerReferences: null } });
+    await t.approve({ source });
+    await t.ask({ source: { ...source, namespace: t.from }, targetName: 'data' });
+    await t.waits('SourceInUse', 'Preparing');
+    await t.delete('request');
+    await t.isGone('request');
+  });
+
   it('a taken name and a full quota make it wait, and harm nothing', async () => {
     const t = await rig.claim();
     const { metadata } = await t.create('target', { ...SMALL, volumeName: `other-${t.to}` });
@@ -451,6 +467,15 @@ describe('after the commit point', () => {
     await t.fails('RolledBack', ['approval']);
     await t.isWith('source');
     await t.isGone('to');
+  });
+
+  it('a target whose namespace is deleted before the transfer has seen it bound is rolled back', async () => {
+    const t = await rig.claim();
+    const held = await t.beginAndHoldTarget();
+    await t.delete('to');
+    held.release();
+    await t.fails('RolledBack', ['approval']);
+    await t.isWith('source');
   });
 
   it('if neither namespace can take the claim, the PV is left retained and is named', async () => {

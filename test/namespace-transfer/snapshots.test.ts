@@ -72,6 +72,24 @@ describe('a snapshot', () => {
     await victim.isUndone();
   });
 
+  it('with a controller owner reference waits', async () => {
+    const t = await rig.snapshot();
+    const { name, uid } = (await t.startPod()).metadata;
+    await t.patch('source', { metadata: { ownerReferences: [{ apiVersion: 'v1', kind: 'Pod', name, uid, controller: true }] } });
+    await t.begin();
+    await t.waits('SourceOwned', 'Pending');
+  });
+
+  it("stays where it is if the target's namespace is deleted, though the target is ready", async () => {
+    const t = await rig.snapshot();
+    const held = await t.beginAndHoldTarget();
+    await eventually(async () => expect((await t.get('target')).status?.readyToUse).toBe(true));
+    await t.delete('to');
+    held.release();
+    await t.fails('RolledBack', ['approval']);
+    await t.isUndone();
+  });
+
   it('that is a member of a group is refused', async () => {
     const t = await rig.snapshot();
     await t.patch('source', { status: { volumeGroupSnapshotName: 'group' } }, 'status');
