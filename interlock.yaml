@@ -2,8 +2,9 @@
 image: localhost/interlock:dev
 namespace: interlock-system
 replicas: 2
-controllers: [volume-ownership, namespace-transfer]
+controllers: [volume-ownership, namespace-transfer, storage-placement, snapshot-topology]
 # A gate that is left out follows the cluster. Outside a vSphere Supervisor, VMOwnedVolumes is then off.
+# DiskDecommission is off unless you set it here.
 featureGates: {}
 settings: {}
 certificates: self

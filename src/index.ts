@@ -1,6 +1,15 @@
 // What a controller's code may import. Anything added here is kept in every later release.
 export { EffectFault } from './engine/EffectFault.js';
-export type { Diagnosis, EffectContext, Registry, StartContext, ControllerHooks } from './runtime/implementation.js';
+export type {
+  Diagnosis,
+  EffectContext,
+  Procedure,
+  Registry,
+  Server,
+  StartContext,
+  ControllerHooks,
+} from './runtime/implementation.js';
 export type { Logger } from './runtime/log.js';
+export { parseQuantity } from './table/cel/quantity.js';
 export type { ObjectMeta } from './table/json.js';
 export type { Modelled } from './verify/Model.js';

@@ -11,6 +11,22 @@ export interface PersistentVolume {
     };
     storageClassName?: string;
     persistentVolumeReclaimPolicy?: 'Retain' | 'Delete' | 'Recycle';
+    nodeAffinity?: {
+      required?: {
+        nodeSelectorTerms: {
+          matchExpressions?: {
+            key: string;
+            operator: string;
+            values?: string[];
+          }[];
+          matchFields?: {
+            key: string;
+            operator: string;
+            values?: string[];
+          }[];
+        }[];
+      };
+    };
     claimRef?: {
       apiVersion?: string;
       kind?: string;

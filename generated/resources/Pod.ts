@@ -15,5 +15,12 @@ export interface Pod {
       };
     }[];
   };
+  status?: {
+    phase?: string;
+    conditions?: {
+      type: string;
+      status: string;
+    }[];
+  };
 }
 

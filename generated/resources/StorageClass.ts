@@ -8,5 +8,12 @@ export interface StorageClass {
   parameters?: {
     [k: string]: string;
   };
+  volumeBindingMode?: 'Immediate' | 'WaitForFirstConsumer';
+  allowedTopologies?: {
+    matchLabelExpressions?: {
+      key: string;
+      values: string[];
+    }[];
+  }[];
 }
 

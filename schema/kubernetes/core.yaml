@@ -48,3 +48,52 @@ schema:
                 required: [claimName]
                 properties:
                   claimName: { type: string }
+    status:
+      type: object
+      properties:
+        phase: { type: string }
+        conditions:
+          type: array
+          items:
+            type: object
+            required: [type, status]
+            properties:
+              type: { type: string }
+              status: { type: string }
+---
+apiVersion: interlock.dev/v1alpha1
+kind: Resource
+metadata: { name: Node }
+external: true
+group: ""
+version: v1
+plural: nodes
+shortNames: ["no"]
+scope: Cluster
+statusSubresource: true
+schema: { type: object }
+---
+apiVersion: interlock.dev/v1alpha1
+kind: Resource
+metadata: { name: StatefulSet }
+external: true
+group: apps
+version: v1
+plural: statefulsets
+shortNames: [sts]
+scope: Namespaced
+statusSubresource: true
+schema:
+  type: object
+  required: [spec]
+  properties:
+    spec:
+      type: object
+      properties:
+        replicas: { type: integer }
+        volumeClaimTemplates:
+          type: array
+          items:
+            type: object
+            properties:
+              metadata: { type: object, properties: { name: { type: string } } }

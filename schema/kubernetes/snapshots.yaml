@@ -88,3 +88,14 @@ schema:
       properties:
         snapshotHandle: { type: string }
         readyToUse: { type: boolean }
+---
+apiVersion: interlock.dev/v1alpha1
+kind: Resource
+metadata: { name: VolumeSnapshotClass }
+external: true
+optional: true
+group: snapshot.storage.k8s.io
+version: v1
+plural: volumesnapshotclasses
+scope: Cluster
+schema: { type: object }

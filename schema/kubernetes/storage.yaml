@@ -19,6 +19,28 @@ schema:
         capacity: { type: object, additionalProperties: { type: string } }
         storageClassName: { type: string }
         persistentVolumeReclaimPolicy: { type: string, enum: [Retain, Delete, Recycle] }
+        nodeAffinity:
+          type: object
+          properties:
+            required:
+              type: object
+              required: [nodeSelectorTerms]
+              properties:
+                nodeSelectorTerms:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      matchExpressions: &requirements
+                        type: array
+                        items:
+                          type: object
+                          required: [key, operator]
+                          properties:
+                            key: { type: string }
+                            operator: { type: string }
+                            values: { type: array, items: { type: string } }
+                      matchFields: *requirements
         claimRef:
           type: object
           properties:
@@ -109,6 +131,20 @@ schema:
   type: object
   properties:
     parameters: { type: object, additionalProperties: { type: string } }
+    volumeBindingMode: { type: string, enum: [Immediate, WaitForFirstConsumer] }
+    allowedTopologies:
+      type: array
+      items:
+        type: object
+        properties:
+          matchLabelExpressions:
+            type: array
+            items:
+              type: object
+              required: [key, values]
+              properties:
+                key: { type: string }
+                values: { type: array, items: { type: string } }
 ---
 apiVersion: interlock.dev/v1alpha1
 kind: Resource

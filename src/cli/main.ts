@@ -5,10 +5,11 @@ import { PACKAGE_ROOT } from '../runtime/loadProject.js';
 import { SchemaError, messageOf } from '../table/problem.js';
 import { addCheck } from './check.js';
 import { addCodegen } from './codegen.js';
+import { addDeclaredCommands } from './declaredCommands.js';
 import { addDev } from './dev.js';
 import { addDoctor } from './doctor.js';
 import { addExplain } from './explain.js';
-import { UsageError } from './options.js';
+import { UsageError, projectOption } from './options.js';
 import { addRun } from './run.js';
 import { addSynth } from './synth.js';
 import { addVerify } from './verify.js';
@@ -20,7 +21,20 @@ const program = new Command('interlock')
   .exitOverride();
 for (const add of [addCheck, addVerify, addExplain, addCodegen, addSynth, addRun, addDev, addDoctor]) add(program);
 
+/** Compiling the project takes time, so a built-in command does without. A faulty project does not stop the help. */
+function addProjectCommands([first = '--help']: string[]): void {
+  if (program.commands.some((command) => command.name() === first) || ['-V', '--version'].includes(first)) return;
+  const early = new Command().addOption(projectOption()).exitOverride();
+  early.parseOptions(process.argv.slice(2));
+  try {
+    addDeclaredCommands(program, early.opts<{ project: string }>().project);
+  } catch (error) {
+    if (!first.startsWith('-') && first !== 'help') throw error;
+  }
+}
+
 try {
+  addProjectCommands(process.argv.slice(2));
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;

@@ -1,6 +1,9 @@
-import { join } from 'node:path';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
+import { stringify } from 'yaml';
 import { loadProject } from '../runtime/loadProject.js';
+import { schedulerConfigurationOf } from '../synth/scheduler.js';
 import { configOption, loadInstallation } from './installation.js';
 import { projectOption } from './options.js';
 
@@ -14,6 +17,13 @@ export function addSynth(program: Command): void {
       const project = loadProject(root);
       const { createApp } = await import('../synth/createApp.js');
       const installation = loadInstallation(project, root, config);
-      createApp(project, installation, process.env.CDK8S_OUTDIR ?? join(root, 'dist', 'manifests')).synth();
+      const outdir = process.env.CDK8S_OUTDIR ?? join(root, 'dist', 'manifests');
+      createApp(project, installation, outdir).synth();
+      // It is no object of the API, so it goes where `kubectl apply -f` does not look.
+      const file = join(outdir, 'scheduler', 'kube-scheduler.yaml');
+      const scheduler = schedulerConfigurationOf(installation);
+      if (!scheduler) return rmSync(file, { force: true });
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, stringify(scheduler));
     });
 }

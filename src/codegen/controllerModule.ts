@@ -1,10 +1,11 @@
 import { type SourceFile, VariableDeclarationKind } from 'ts-morph';
 import type { OpenApiSchema } from '../table/format/schema.js';
 import type { Controller, Effect, Setting } from '../table/model.js';
-import { declareType, pascalCase } from './schemaTypes.js';
+import { camelCase } from '../table/names.js';
+import { declareType, kindsIn, pascalCase, resourceTypeOf } from './schemaTypes.js';
 
 export function hasCode(controller: Controller): boolean {
-  return controller.effects.size > 0 || controller.functions.size > 0;
+  return controller.effects.size > 0 || controller.functions.size > 0 || controller.procedures.length > 0;
 }
 
 export function startTypeOf(controller: Controller): string {
@@ -24,7 +25,13 @@ function docsOf(text: string | undefined): string[] {
 export async function writeControllerModule(file: SourceFile, controller: Controller): Promise<void> {
   const name = pascalCase(controller.name);
   const groups = [...new Set([...controller.effects.values()].map(({ group }) => group))];
-  const namedImports = [...(groups.length > 0 ? ['EffectContext'] : []), 'StartContext', 'ControllerHooks'];
+  const serves = controller.procedures.length > 0;
+  const namedImports = [
+    ...(groups.length > 0 ? ['EffectContext'] : []),
+    ...(serves ? ['Procedure', 'Server'] : []),
+    'StartContext',
+    'ControllerHooks',
+  ];
   file.addImportDeclaration({ isTypeOnly: true, moduleSpecifier: 'kube-interlock', namedImports });
   const constants = Object.entries(controller.constants).map(([key, value]) => `  ${key}: ${JSON.stringify(value)},\n`);
   file.addVariableStatement({
@@ -46,7 +53,7 @@ export async function writeControllerModule(file: SourceFile, controller: Contro
       [...controller.effects.values()].filter((effect) => effect.group === group),
     );
   if (controller.functions.size > 0) await addFunctions(file, `${name}Functions`, controller);
-
+  if (serves) await addProcedures(file, `${name}Procedures`, controller);
   if (controller.verification) await addModel(file, name, controller, controller.verification.outside);
 
   const parts = [
@@ -54,6 +61,7 @@ export async function writeControllerModule(file: SourceFile, controller: Contro
       ? [`effects: { ${groups.map((group) => `${group}: ${pascalCase(group)}Effects`).join('; ')} }`]
       : []),
     ...(controller.functions.size > 0 ? [`functions: ${name}Functions`] : []),
+    ...(serves ? [`serve?: (procedures: ${name}Procedures) => Promise<Server>`] : []),
   ];
   file.addTypeAlias({
     isExported: true,
@@ -64,6 +72,13 @@ export async function writeControllerModule(file: SourceFile, controller: Contro
 }
 
 async function addType(file: SourceFile, name: string, schema: OpenApiSchema): Promise<string> {
+  for (const kind of kindsIn(schema)) {
+    const moduleSpecifier = `../resources/${kind}.js`;
+    if (!file.getImportDeclaration(moduleSpecifier))
+      file.addImportDeclaration({ isTypeOnly: true, moduleSpecifier, namedImports: [kind] });
+  }
+  const whole = resourceTypeOf(schema);
+  if (whole) return whole;
   const empty = schema.type === 'object' && !schema.properties && !schema.additionalProperties;
   if (empty) return `Record<string, ${schema['x-kubernetes-preserve-unknown-fields'] ? 'unknown' : 'never'}>`;
   file.addStatements(`\n${await declareType(name, schema)}`);
@@ -102,6 +117,17 @@ async function addFunctions(file: SourceFile, name: string, controller: Controll
     methods.push({ name: method, parameters, returnType, docs: docsOf(declared.description) });
   }
   file.addInterface({ isExported: true, name, methods });
+}
+
+async function addProcedures(file: SourceFile, name: string, { procedures }: Controller): Promise<void> {
+  const properties = [];
+  for (const { name: procedure, description, input, output } of procedures) {
+    const inputType = await addType(file, `${pascalCase(procedure)}Input`, input);
+    const outputType = await addType(file, `${pascalCase(procedure)}Output`, output);
+    const type = `Procedure<${inputType}, ${outputType}>`;
+    properties.push({ name: camelCase(procedure), type, docs: docsOf(description) });
+  }
+  file.addInterface({ isExported: true, name, properties });
 }
 
 async function addModel(

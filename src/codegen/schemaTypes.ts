@@ -7,10 +7,22 @@ export function pascalCase(name: string): string {
   return name.replace(/(?:^|-)(\w)/g, (_, letter: string) => letter.toUpperCase());
 }
 
+/** The TypeScript for a schema that is a kind, or a list of one. */
+export function resourceTypeOf({ resource, nullable, items }: OpenApiSchema): string | undefined {
+  if (resource) return nullable ? `${resource} | null` : resource;
+  return items?.resource && !items.nullable ? `${items.resource}[]` : undefined;
+}
+
+export function kindsIn({ resource, items, additionalProperties, properties = {} }: OpenApiSchema): string[] {
+  const parts = [items, additionalProperties, ...Object.values(properties)].filter((part) => part !== undefined);
+  return resource ? [resource] : parts.flatMap(kindsIn);
+}
+
 /** Only what shapes a type. Rules such as `minItems` and `oneOf` would turn into tuples and unions. */
 function shapeOf(schema: OpenApiSchema): JSONSchema {
   const { type, description, properties, additionalProperties, required, items, nullable } = schema;
   if (schema['x-kubernetes-int-or-string']) return { description, type: ['integer', 'string'] };
+  if (schema.resource) return { description, tsType: resourceTypeOf(schema) };
   if (!type) return { description, tsType: 'unknown' };
   const open = schema['x-kubernetes-preserve-unknown-fields'] === true;
   return {

@@ -5,12 +5,12 @@ import { possibleRows } from '../table/coverage.js';
 import { describeWhen } from '../table/describe.js';
 import type { Edit } from '../table/instruction.js';
 import { type Json, type JsonObject, type KubeObject, isJsonObject } from '../table/json.js';
-import type { Fact, FactValue, Program, Row } from '../table/model.js';
+import type { Fact, FactValue, Program, Row, Table } from '../table/model.js';
 
 const MAX_STATES = 30;
 
 /** What a table keeps on its object that has few values: enums and booleans in the status, and its finalizers. */
-function marksOf({ resource }: Program, { metadata, status }: KubeObject): { label: string; object: KubeObject } {
+function marksOf({ resource }: Table, { metadata, status }: KubeObject): { label: string; object: KubeObject } {
   const declared = Object.entries(resource.schema.properties?.status?.properties ?? {}).filter(
     ([, field]) => field.enum ?? field.type === 'boolean',
   );
@@ -65,7 +65,7 @@ interface Graph {
 }
 
 /** Plays the rows from a new object on. Only the `trusted` facts are evaluated; any other may have any value. */
-function explore(program: Program, trusted: readonly Fact[]): Graph {
+function explore(program: Table, trusted: readonly Fact[]): Graph {
   const graph: Graph = { states: new Map([['new', { metadata: {} } as KubeObject]]), edges: new Map() };
   for (const [from, object] of graph.states) {
     for (const row of graph.states.size > MAX_STATES ? [] : rowsFor(program, trusted, object)) {

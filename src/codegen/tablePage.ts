@@ -84,7 +84,7 @@ function permissionsOf(program: Program, controller: Controller): string[] {
 export function tablePage(program: Program, controller: Controller): string {
   const rowCells = (row: Row): string[] => [
     `**${row.name}**` + (row.description ? `<br>${plain(row.description)}` : ''),
-    describeWhen(row).map(plain).join('<br>'),
+    [...describeWhen(row).map(plain), ...(row.fresh ?? []).map((read) => `*on live ${read}*`)].join('<br>'),
     stepsCell(describeAction(program, row)) + (row.waitsFor ? `<br>*Waits for ${plain(row.waitsFor)}*` : ''),
   ];
   const onFault =
@@ -92,7 +92,9 @@ export function tablePage(program: Program, controller: Controller): string {
   const subject =
     program.kind === 'Guard'
       ? `${program.operations.join(' and ')} of a ${program.resource.kind}`
-      : `each ${program.resource.kind}`;
+      : program.kind === 'Procedure'
+        ? 'each call'
+        : `each ${program.resource.kind}`;
   const parts = [
     `<!-- ${BANNER.slice(3)} -->`,
     `# ${program.name}`,

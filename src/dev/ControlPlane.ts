@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { KubeClient } from '../kube/KubeClient.js';
 import { issueCertificate } from '../runtime/issueCertificate.js';
+import type { JsonObject } from '../table/json.js';
 import { ChildProgram } from './ChildProgram.js';
 import { freePort } from './freePort.js';
 import { waitFor } from './waitFor.js';
@@ -23,7 +24,7 @@ const AUDIT_POLICY = {
   rules: [{ level: 'Metadata', userGroups: ['system:serviceaccounts'] }],
 };
 
-/** Real etcd, kube-apiserver and kube-controller-manager on loopback. Their data is thrown away with them. */
+/** A real control plane on loopback. Its data is thrown away with it. */
 export class ControlPlane {
   readonly #options: ControlPlaneOptions;
   readonly #programs = new Map<string, ChildProgram>();
@@ -127,6 +128,13 @@ export class ControlPlane {
     const accounts = { kind: 'ServiceAccount', apiVersion: 'v1', plural: 'serviceaccounts', namespaced: true };
     const started = (): Promise<unknown> => this.client.get(accounts, { namespace: 'default', name: 'default' });
     await waitFor('the controller manager', started, { signal: this.#options.signal, timeoutMs: 120_000 });
+  }
+
+  /** `configuration` is a KubeSchedulerConfiguration. */
+  startScheduler(configuration: JsonObject): void {
+    const local = { clientConnection: { kubeconfig: this.kubeconfig }, leaderElection: { leaderElect: false } };
+    const file = this.#write('kube-scheduler.json', JSON.stringify({ ...configuration, ...local }, null, 2));
+    this.#spawn('kube-scheduler', [`--config=${file}`, '--secure-port=0']);
   }
 
   writeKubeconfig(file: string, token: string): void {

@@ -3,6 +3,7 @@ import { appendFileSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../runtime/loadProject.js';
 import { DEFAULT_NAMESPACE, defaultInstallation } from '../synth/installation.js';
+import { type Extender, extendersOf, schedulerConfiguration } from '../synth/scheduler.js';
 import type { KubeObject } from '../table/json.js';
 import type { Controller, Project, Resource } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
@@ -42,6 +43,7 @@ export interface DevInfo {
   auditLog: string;
   simulator: string | null;
   grpc: string | null;
+  extender: string | null;
 }
 
 /** A control plane with the manifests applied, each controller's stand-ins, and the controller's own process. */
@@ -110,8 +112,11 @@ export class DevCluster {
 
     say('Starting kube-controller-manager and the stand-ins...');
     await this.controlPlane.startControllerManager(this.#options.controllerManagerFlags);
+    const extenders = await this.#startScheduler();
+    const all = new Map<string, StandIns>();
     for (const [name, plugin] of plugins) {
-      const started = await plugin.start(this.#contextFor(name));
+      const started = await plugin.start(this.#contextFor(name, all));
+      all.set(name, started);
       const runs = controllers.some((controller) => controller.name === name);
       this.standIns.set(name, runs ? started : { addresses: started.addresses });
     }
@@ -123,11 +128,13 @@ export class DevCluster {
       health: `http://${health}`,
       simulator: null,
       grpc: null,
+      extender: extenders[0] ? `http://127.0.0.1:${extenders[0].port}/filter` : null,
       ...Object.fromEntries([...this.standIns.values()].flatMap(({ addresses = {} }) => Object.entries(addresses))),
       run: this.#runCommand([
         `--webhook-bind-address=${webhook}`,
         `--metrics-bind-address=${metrics}`,
         `--health-probe-bind-address=${health}`,
+        ...extenders.map(({ setting, port }) => `--set=${setting}=127.0.0.1:${port}`),
         ...(admissionPolicies ? [] : ['--admission-policies=false']),
       ]),
     };
@@ -169,6 +176,15 @@ export class DevCluster {
     this.#workspace.release();
   }
 
+  /** Only for controllers that extend it. No pod of ours is scheduled here, so it is the default scheduler. */
+  async #startScheduler(): Promise<Extender[]> {
+    const extenders = extendersOf({ controllers: this.#options.controllers, settings: {} });
+    for (const extender of extenders) extender.port = await freePort();
+    if (extenders.length > 0)
+      this.controlPlane.startScheduler(schedulerConfiguration('default-scheduler', '127.0.0.1', extenders));
+    return extenders;
+  }
+
   #path(...parts: string[]): string {
     return join(this.#workspace.state, ...parts);
   }
@@ -195,7 +211,7 @@ export class DevCluster {
     ];
   }
 
-  #contextFor(name: string): DevContext {
+  #contextFor(name: string, started: ReadonlyMap<string, StandIns>): DevContext {
     const { signal } = this;
     const { client } = this.controlPlane;
     const dir = this.#path(name);
@@ -205,6 +221,8 @@ export class DevCluster {
       dir,
       client,
       signal,
+      freePort,
+      needed: (controller) => started.get(controller) ?? {},
       resource: (kind) => this.#resource(kind),
       spawn: (helper, argv) =>
         void this.#helpers.push(

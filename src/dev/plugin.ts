@@ -8,6 +8,10 @@ export interface DevContext {
   client: Pick<KubeClient, 'get' | 'list' | 'create' | 'patch' | 'apply' | 'delete'>;
   /** A kind that `schema/` declares. */
   resource: (kind: string) => ApiResource & { namespace: string | undefined };
+  /** What the plugin of a controller in `needs` has started. */
+  needed: (controller: string) => StandIns;
+  /** On 127.0.0.1. */
+  freePort: () => Promise<number>;
   /** Starts a process that ends with the session. */
   spawn: (name: string, argv: readonly string[]) => void;
   /**

@@ -1,8 +1,12 @@
 import { toCel } from '../table/cel/values.js';
+import type { CelExpression } from '../table/expression.js';
 import { type Json, own } from '../table/json.js';
 import type { Bindings } from '../table/model.js';
 import { DYN } from '../table/valueType.js';
 import type { Pass } from './pass.js';
+
+/** Facts and steps use one derived value many times, and a function behind it may go over thousands of objects. */
+const lastDerived = new WeakMap<CelExpression, { names: string[]; inputs: unknown[]; value: unknown }>();
 
 /**
  * A pass's values as CEL sees them. A derived value is computed when it is used, so it follows the pass's own writes,
@@ -22,11 +26,28 @@ export class Variables extends Map<string, unknown> {
     if (this.has(name)) return super.get(name);
     if (name === 'now') return new Date(this.#pass.now);
     const derived = this.#bindings.derived.get(name);
-    if (derived) return derived.evaluateCel(this);
+    if (derived) return this.#derive(derived);
     const held: Json | undefined = own(this.#pass.values, name);
     return toCel(
       held === undefined ? own(this.#bindings.constants, name) : held,
       this.#bindings.types.get(name) ?? DYN,
     );
+  }
+
+  #derive(expression: CelExpression): unknown {
+    const last = lastDerived.get(expression);
+    const names = last?.names ?? [...new Set(this.#heldBehind(expression))];
+    const inputs = names.map((name) => own(this.#pass.values, name));
+    if (last?.inputs.every((input, index) => input === inputs[index])) return last.value;
+    const value = expression.evaluateCel(this);
+    lastDerived.set(expression, { names, inputs, value });
+    return value;
+  }
+
+  #heldBehind({ variables }: CelExpression): string[] {
+    return variables.flatMap(({ name }) => {
+      const derived = this.#bindings.derived.get(name);
+      return derived ? this.#heldBehind(derived) : [name];
+    });
   }
 }

@@ -107,6 +107,8 @@ function proceed(program: Runnable, pass: Pass): Next {
 
 function accept(program: Runnable, pass: Pass, request: Request, reply: Reply): Next {
   if (reply.type === 'conflict') return { type: 'conflict' };
+  if (reply.type === 'fault' && request.type === 'read' && program.reads.get(request.variable)?.errorAs)
+    return void acceptRead(program, pass, request.variable, [], reply.fault.message);
   if (reply.type === 'fault') return acceptFault(program, pass, request, reply.fault, reply.open);
   if (request.type === 'read') return void acceptRead(program, pass, request.variable, reply.value);
   if (request.type !== 'event' && request.fact !== undefined) {

@@ -16,10 +16,13 @@ export function chooseRow(program: Runnable, pass: Pass): Request | Outcome | un
       matches = values.includes(pass.facts[fact.name] as FactValue);
       if (!matches) break;
     }
-    if (matches) {
-      pass.row = index;
-      return undefined;
-    }
+    if (!matches) continue;
+    const cached = row.fresh?.filter((name) => !pass.fresh?.includes(name)) ?? [];
+    if (cached.length === 0) return void (pass.row = index);
+    pass.fresh = [...(pass.fresh ?? []), ...cached];
+    pass.facts = {};
+    for (const name of program.reads.keys()) delete pass.values[name];
+    return undefined;
   }
   throw new Error(`no row of ${program.name} matches ${JSON.stringify(pass.facts)}`);
 }

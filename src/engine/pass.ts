@@ -33,6 +33,10 @@ export interface Pass {
   fault?: Fault | undefined;
   /** Why a guard could not judge one of the objects of its `forEach`. */
   skipped?: Fault | undefined;
+  /** The reads that a row has asked to be live. */
+  fresh?: readonly string[] | undefined;
+  /** What a procedure's caller gets, however the later steps end. */
+  answer?: { value: Json } | { refusal: string; message: string } | undefined;
   wrote: boolean;
   /** A loop had more items than its limit. */
   truncated?: boolean | undefined;
@@ -45,7 +49,9 @@ export interface Query {
   namespace: string | undefined;
   /** With a name the answer has at most one object. */
   name: string | undefined;
-  by: { path: string; value: string } | undefined;
+  /** In place of a name: the keys of several objects. */
+  keys?: readonly string[] | undefined;
+  by: { path: string; values: readonly string[] } | undefined;
   live: boolean;
 }
 

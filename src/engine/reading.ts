@@ -1,12 +1,12 @@
 import { toCel } from '../table/cel/values.js';
 import type { Expression } from '../table/expression.js';
-import { type Json, type KubeObject, keyOf } from '../table/json.js';
+import { type Json, type KubeObject, keyOf, stringsAt } from '../table/json.js';
 import { type LabelSelector, matchesSelector } from '../table/labelSelector.js';
-import type { Bindings, Read } from '../table/model.js';
+import type { Bindings, Read, Resource } from '../table/model.js';
 import type { Pass, Query, Request } from './pass.js';
 import { Variables } from './Variables.js';
 
-type Held = Pick<Pass, 'values' | 'now'>;
+type Held = Pick<Pass, 'values' | 'now' | 'fresh'>;
 export type ReadRequest = Extract<Request, { type: 'read' }>;
 
 /** The first of these reads that has yet to be made. A read whose name or key is absent is settled on the way. */
@@ -15,8 +15,9 @@ export function nextRead(bindings: Bindings, pass: Held, names: readonly string[
     const read = bindings.reads.get(variable);
     if (!read || Object.hasOwn(pass.values, variable)) continue;
     const query = queryOf(read, new Variables(bindings, pass));
-    if (query) return { type: 'read', variable, query };
-    pass.values[variable] = read.name ? null : [];
+    if (query)
+      return { type: 'read', variable, query: pass.fresh?.includes(variable) ? { ...query, live: true } : query };
+    acceptRead(bindings, pass, variable, []);
   }
   return undefined;
 }
@@ -27,24 +28,40 @@ export function queryOf(read: Read, variables: Variables): Query | undefined {
     const value = expression.evaluate(variables);
     return typeof value === 'string' ? value : '';
   };
-  const [name, namespace, key] = [textOf(read.name), textOf(read.namespace), textOf(read.by?.value)];
-  if (name === '' || namespace === '' || key === '') return undefined;
+  const listOf = (expression: Expression | undefined): string[] | undefined =>
+    expression && [...new Set(stringsAt(expression.evaluate(variables), []))].filter(Boolean);
+  const [name, namespace] = [textOf(read.name), textOf(read.namespace)];
+  const values = listOf(read.by?.value);
+  const keys = listOf(read.names)?.flatMap((it) => keysOf(it, namespace, read.resource));
+  if (name === '' || namespace === '' || values?.length === 0 || keys?.length === 0) return undefined;
   // No object has such a name, and as a cache key it could pass for another object's.
   if (name?.includes('/') || namespace?.includes('/')) return undefined;
-  const by = read.by && key !== undefined ? { path: read.by.path, value: key } : undefined;
-  return { resource: read.resource, name, namespace, by, live: read.live };
+  const by = read.by && values && { path: read.by.path, values };
+  return { resource: read.resource, name, keys, namespace, by, live: read.live };
+}
+
+/** The key of the object that an item of `names` stands for, if there can be one. */
+function keysOf(item: string, namespace: string | undefined, { namespaced }: Resource): string[] {
+  const key = keyOf({ namespace, name: item });
+  return (namespaced ? /^[^/]+\/[^/]+$/.test(key) : !key.includes('/')) ? [key] : [];
+}
+
+function inOrder({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
+  return (a.namespace === b.namespace ? a.name < b.name : (a.namespace ?? '') < (b.namespace ?? '')) ? -1 : 1;
 }
 
 /** Stores what a query found, after the read's selector and `where`, in a fixed order. */
-export function acceptRead(bindings: Bindings, pass: Held, variable: string, found: Json): void {
+export function acceptRead(bindings: Bindings, pass: Held, variable: string, found: Json, error: string = ''): void {
   const read = bindings.reads.get(variable);
   if (!read) throw new Error(`"${variable}" is not a read`);
   const variables = new Variables(bindings, pass);
-  const selector = read.selector && (read.selector.evaluate(variables) as LabelSelector | null | undefined);
+  const any = (found as KubeObject[]).length > 0;
+  const selector = any && read.selector && (read.selector.evaluate(variables) as LabelSelector | null | undefined);
   const objects = (found as KubeObject[]).filter((object) => {
     if (read.selector && !(selector && matchesSelector(selector, object.metadata.labels))) return false;
     return !read.where || read.where.evaluate(variables.set('it', toCel(object, read.resource.type))) === true;
   });
-  objects.sort((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));
+  objects.sort(inOrder);
+  if (read.errorAs) pass.values[read.errorAs] = error;
   pass.values[variable] = read.name ? (objects[0] ?? null) : objects;
 }

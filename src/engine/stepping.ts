@@ -21,6 +21,17 @@ export function runInstruction(program: Runnable, pass: Pass, at: number): Reque
       return pass.fault ? { type: 'failed', fault: pass.fault } : { type: 'done' };
     case 'fail':
       throw new TableFailure(step.message.evaluate(variables) as string);
+    case 'dismiss':
+      return { type: 'done' };
+    case 'reply':
+      pass.answer = { value: step.value.evaluate(variables) ?? null };
+      return moveTo(at + 1);
+    case 'refuse':
+      pass.answer = {
+        refusal: step.name.evaluate(variables) as string,
+        message: step.message.evaluate(variables) as string,
+      };
+      return moveTo(at + 1);
     case 'call':
       if (pass.unsettled) return { type: 'settling' };
       return { type: 'call', effect: step.effect, input: step.input.evaluate(variables) as JsonObject };

@@ -4,7 +4,7 @@ import { type Pass, type Reply, type Request, newPass } from '../engine/pass.js'
 import { acceptRead } from '../engine/reading.js';
 import type { KubeClient } from '../kube/KubeClient.js';
 import { isPaused } from '../runtime/annotations.js';
-import { readLive } from '../runtime/ClusterView.js';
+import { readLive } from '../runtime/readLive.js';
 import type { Effects } from '../runtime/Effects.js';
 import { EVENTS } from '../runtime/EventRecorder.js';
 import { possibleRows } from '../table/coverage.js';

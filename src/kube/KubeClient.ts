@@ -180,9 +180,17 @@ export class KubeClient {
   }
 }
 
+/** An integer that a double would round becomes its digits, which as a quantity mean the same. */
+function withExactIntegers(text: string): string {
+  if (!/[:,[]-?\d{16}/.test(text)) return text;
+  return text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
+    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token,
+  );
+}
+
 function parse<T>(text: string): T {
   try {
-    return JSON.parse(text) as T;
+    return JSON.parse(withExactIntegers(text)) as T;
   } catch {
     throw new ApiError(0, 'NoAnswer', 'the reply of the API server was cut short or is not JSON');
   }

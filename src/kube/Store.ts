@@ -1,4 +1,4 @@
-import { type KubeObject, keyOf, stringsAt } from '../table/json.js';
+import { type KubeObject, keyOf, splitPath, stringsAt } from '../table/json.js';
 
 export type ChangeListener = (key: string, before: KubeObject | undefined, after: KubeObject | undefined) => void;
 
@@ -22,7 +22,7 @@ export class Store {
   #position: string = '';
 
   constructor(indexes: Iterable<string>, onChange: ChangeListener) {
-    this.#indexes = new Map([...indexes].map((path) => [path, { path: path.split('.'), keys: new Map() }]));
+    this.#indexes = new Map([...indexes].map((path) => [path, { path: splitPath(path), keys: new Map() }]));
     this.#onChange = onChange;
   }
 

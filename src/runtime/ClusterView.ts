@@ -1,13 +1,13 @@
 import type { Query } from '../engine/pass.js';
-import { hasCode } from '../kube/ApiError.js';
 import { Cache } from '../kube/Cache.js';
 import type { KubeClient } from '../kube/KubeClient.js';
 import type { ChangeListener } from '../kube/Store.js';
 import type { Watch } from '../table/access.js';
-import { type KubeObject, keyOf, nameOfKey, stringsAt } from '../table/json.js';
+import { type KubeObject, keyOf, nameOfKey, splitPath, stringsAt } from '../table/json.js';
 import type { Resource } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import type { Logger } from './log.js';
+import { readLive } from './readLive.js';
 import type { Waker, Wakeups } from './Wakeups.js';
 
 /** Names one state of one object, so that a pass can tell its own writes from other changes. */
@@ -67,28 +67,31 @@ export class ClusterView {
 
   /** Never older than our own last write. With a waker, any later change to the answer calls it. */
   async read(query: Query, waker?: Waker): Promise<KubeObject[]> {
-    if (query.live) {
+    const cache = this.#caches.get(query.resource.kind);
+    if (query.live || !cache) {
       this.#subscribe(query, waker);
       return readLive(this.#client, query);
     }
-    await this.#caches.get(query.resource.kind)?.resolveDoubts();
+    await cache.resolveDoubts();
     return this.readCached(query, waker);
   }
 
   readCached(query: Query, waker?: Waker): KubeObject[] {
     this.#subscribe(query, waker);
-    const { resource, name, namespace, by } = query;
+    const { resource, name, keys, namespace, by } = query;
     const { store } = this.#caches.get(resource.kind) as Cache;
     if (name !== undefined) return [store.get(keyOf({ name, namespace })) ?? []].flat();
-    const found = by ? store.byIndex(by.path, by.value) : store.all();
+    if (keys) return keys.map((key) => store.get(key)).filter((object) => object !== undefined);
+    const found = by ? [...new Set(by.values.flatMap((value) => store.byIndex(by.path, value)))] : store.all();
     return namespace === undefined ? found : found.filter((object) => object.metadata.namespace === namespace);
   }
 
-  #subscribe({ resource, name, namespace, by }: Query, waker: Waker | undefined): void {
+  #subscribe({ resource: { kind }, name, keys, namespace, by }: Query, waker: Waker | undefined): void {
     if (!waker) return;
-    const topic =
-      name === undefined ? listTopic(resource.kind, namespace, by) : `${resource.kind} ${keyOf({ name, namespace })}`;
-    this.#wakeups.subscribe(topic, waker);
+    const named = name === undefined ? keys : [keyOf({ name, namespace })];
+    const topics = named?.map((key) => `${kind} ${key}`) ??
+      by?.values.map((value) => listTopic(kind, namespace, { path: by.path, value })) ?? [listTopic(kind, namespace)];
+    for (const topic of topics) this.#wakeups.subscribe(topic, waker);
   }
 
   #changed(
@@ -98,7 +101,7 @@ export class ClusterView {
     after: KubeObject | undefined,
   ): void {
     const indexed = [...indexes].flatMap((path) =>
-      [before, after].flatMap((object) => stringsAt(object, path.split('.'))).map((value) => ({ path, value })),
+      [before, after].flatMap((object) => stringsAt(object, splitPath(path))).map((value) => ({ path, value })),
     );
     const lists = [undefined, ...indexed].flatMap((by) => [
       listTopic(kind, undefined, by),
@@ -109,17 +112,6 @@ export class ClusterView {
   }
 }
 
-function listTopic(kind: string, namespace: string | undefined, by: Query['by']): string {
+function listTopic(kind: string, namespace: string | undefined, by?: { path: string; value: string }): string {
   return `${kind}s ${namespace ?? ''} ${by ? `${by.path}=${by.value}` : ''}`;
-}
-
-export async function readLive(client: KubeClient, { resource, name, namespace, by }: Query): Promise<KubeObject[]> {
-  if (name !== undefined) return [(await client.get(resource, { name, namespace })) ?? []].flat();
-  try {
-    const { items } = await client.list(resource, { namespace });
-    return by ? items.filter((item) => stringsAt(item, by.path.split('.')).includes(by.value)) : items;
-  } catch (error) {
-    if ((resource.optional || resource.declaredBy) && hasCode(error, 404)) return [];
-    throw error;
-  }
 }

@@ -78,7 +78,7 @@ export class Driver {
     if (
       outcome.type === 'failed' &&
       outcome.fault.name !== API_UNAVAILABLE &&
-      program.kind !== 'Guard' &&
+      (program.kind === 'TransitionTable' || program.kind === 'Sweep') &&
       isJsonObject(pass.values.self)
     ) {
       await this.#record(

@@ -1,10 +1,11 @@
+import { boundMember } from '../engine/boundMember.js';
 import { EffectFault } from '../engine/EffectFault.js';
 import type { Reply } from '../engine/pass.js';
 import type { Json, JsonObject } from '../table/json.js';
 import type { Controller, Effect, Settings } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import { millisecondsOf } from '../table/settings.js';
-import type { Diagnosis, EffectContext, StartController } from './implementation.js';
+import type { Diagnosis, EffectContext, Procedure, Server, StartController } from './implementation.js';
 import type { Logger } from './log.js';
 
 type Method = (input: JsonObject, context: EffectContext) => Promise<Json | undefined>;
@@ -19,13 +20,12 @@ export class Effects {
   constructor(controller: Controller, start: StartController | undefined, settings: Settings, log: Logger) {
     this.#settings = settings;
     this.#parts = start?.({ settings: settings as never, log }) ?? {};
-    const implementationOf = (owner: object | undefined, member: string, name: string): unknown => {
-      const found: unknown = owner && Reflect.get(owner, member);
-      if (typeof found === 'function') return found.bind(owner);
-      throw new Error(
+    const implementationOf = (owner: object | undefined, member: string, name: string): unknown =>
+      boundMember(
+        owner,
+        member,
         `${controller.name} declares ${name} but does not implement it. Run "interlock codegen" and build again.`,
       );
-    };
     for (const effect of controller.effects.values()) {
       this.#methods.set(
         effect,
@@ -71,6 +71,10 @@ export class Effects {
 
   async diagnose(signal: AbortSignal): Promise<Diagnosis[]> {
     return (await this.#parts.diagnose?.({ signal })) ?? [];
+  }
+
+  async serve(procedures: Record<string, Procedure<JsonObject, Json>>): Promise<Server | undefined> {
+    return this.#parts.serve?.(procedures as never);
   }
 
   abortAll(): void {

@@ -31,6 +31,11 @@ export class Metrics {
     'webhook',
   ]);
   readonly requests = this.#counter('rest_client_requests_total', 'Requests to the API server.', ['code', 'method']);
+  readonly procedureTime = this.#histogram(
+    'interlock_procedure_duration_seconds',
+    'Calls of procedures, by refusal or ok.',
+    ['procedure', 'result'],
+  );
   readonly effectTime = this.#histogram('interlock_effect_duration_seconds', 'Calls of effects, by fault or ok.', [
     'effect',
     'result',

@@ -1,12 +1,15 @@
+import type { Json, JsonObject } from '../table/json.js';
 import { type Controller, type Settings, callsEffects } from '../table/model.js';
+import { camelCase } from '../table/names.js';
 import { messageOf } from '../table/problem.js';
 import { millisecondsOf } from '../table/settings.js';
 import type { AdmissionRequest } from './admissionServer.js';
 import { Driver, type World } from './Driver.js';
 import { Effects } from './Effects.js';
 import { applyGuard } from './guarding.js';
-import type { StartController } from './implementation.js';
+import type { Procedure, Server, StartController } from './implementation.js';
 import type { Logger } from './log.js';
+import { ProcedureRunner } from './ProcedureRunner.js';
 import type { RunnerParts } from './Scheduler.js';
 import { Subjects } from './Subjects.js';
 import { SweepRunner } from './SweepRunner.js';
@@ -22,12 +25,13 @@ export interface LoadedController {
   start: StartController | undefined;
 }
 
-/** One controller's code, tables, sweeps and guards. Its guards work at once; the rest waits for `start`. */
+/** One controller's code, tables, sweeps, guards and procedures. The last two work at once; the rest waits for `start`. */
 export class RunningController {
   readonly #controller: Controller;
   readonly #driver: Driver;
   readonly #log: Logger;
   readonly #subjects = new Map<string, Subjects>();
+  readonly #procedures: Record<string, Procedure<JsonObject, Json>>;
   readonly #runners: (TableRunner | SweepRunner)[];
 
   constructor(
@@ -50,6 +54,14 @@ export class RunningController {
     this.#controller = controller;
     this.#driver = driver;
     this.#log = log;
+    // Procedures need no Lease: they call nothing that changes things, and their writes are conditional.
+    const parts = { ...shared, settings, log, driver: new Driver({ ...driver.world, mayAct: () => true }) };
+    this.#procedures = Object.fromEntries(
+      controller.procedures.map((procedure) => {
+        const runner = new ProcedureRunner(procedure, parts);
+        return [camelCase(procedure.name), (input, signal) => runner.call(input, signal)];
+      }),
+    );
     this.#runners = [
       ...controller.tables.map((table) => new TableRunner(table, partsFor(table.resource.kind), shared.wakeups)),
       ...controller.sweeps.map(
@@ -61,6 +73,10 @@ export class RunningController {
           ),
       ),
     ];
+  }
+
+  serve(): Promise<Server | undefined> {
+    return this.#driver.world.effects.serve(this.#procedures);
   }
 
   start(): void {

@@ -9,7 +9,8 @@ import type { CertificateSource } from './certificates.js';
 import { ClusterView } from './ClusterView.js';
 import { EventRecorder } from './EventRecorder.js';
 import { Gates } from './Gates.js';
-import type { Address, Listening } from './listen.js';
+import type { Server } from './implementation.js';
+import type { Address } from './listen.js';
 import type { Logger } from './log.js';
 import { Metrics } from './Metrics.js';
 import { type LoadedController, RunningController } from './RunningController.js';
@@ -38,7 +39,7 @@ export interface RuntimeOptions {
   metricsAddress?: Address | undefined;
 }
 
-/** One process: every replica caches and serves admission, and the one that holds the Lease runs tables and sweeps. */
+/** One process: every replica caches and serves, and the one that holds the Lease runs tables and sweeps. */
 export class Runtime {
   readonly #options: RuntimeOptions;
   readonly #metrics = new Metrics();
@@ -46,7 +47,7 @@ export class Runtime {
   readonly #gates: Gates;
   readonly #lease: Lease | undefined;
   readonly #controllers: RunningController[];
-  readonly #servers: Listening[] = [];
+  readonly #servers: Server[] = [];
   #ready: boolean = false;
   #abandoned: boolean = false;
 
@@ -129,6 +130,10 @@ export class Runtime {
     if (webhook && controllers.some(({ guards }) => guards.length > 0)) {
       const review = (request: AdmissionRequest): Promise<string | undefined> => this.#review(request);
       const server = await serveAdmission({ ...webhook, review, log, signal, metrics: this.#metrics });
+      if (server) this.#servers.push(server);
+    }
+    for (const controller of this.#options.dryRun ? [] : this.#controllers) {
+      const server = await controller.serve();
       if (server) this.#servers.push(server);
     }
     this.#ready = true;

@@ -7,11 +7,11 @@ export type Waker = (cause: string) => void;
  */
 export class Wakeups {
   readonly #wakers = new Map<string, Set<Waker>>();
-  readonly #topics = new Map<Waker, string[]>();
+  readonly #topics = new Map<Waker, Set<string>>();
 
   subscribe(topic: string, waker: Waker): void {
     this.#wakers.set(topic, (this.#wakers.get(topic) ?? new Set<Waker>()).add(waker));
-    this.#topics.set(waker, [...(this.#topics.get(waker) ?? []), topic]);
+    this.#topics.set(waker, (this.#topics.get(waker) ?? new Set<string>()).add(topic));
   }
 
   unsubscribe(waker: Waker): void {

@@ -11,6 +11,14 @@ export interface StartContext<TSettings> {
   log: Logger;
 }
 
+/** Runs a Procedure. Rejects with an EffectFault if a row refuses, and with the signal's reason once that aborts. */
+export type Procedure<TInput, TOutput> = (input: TInput, signal: AbortSignal) => Promise<TOutput>;
+
+/** What a controller's `serve` has started. */
+export interface Server {
+  close: () => Promise<void>;
+}
+
 export interface Diagnosis {
   /** `unfinished` is work that an uninstall would strand. */
   level: 'ok' | 'warning' | 'error' | 'unfinished';
@@ -25,9 +33,11 @@ export interface ControllerHooks {
 }
 
 /** The default export of `src/controllers/<name>/index.ts`. Codegen writes the exact type for each controller. */
-export type StartController = (
-  context: StartContext<never>,
-) => ControllerHooks & { effects?: Record<string, object>; functions?: object };
+export type StartController = (context: StartContext<never>) => ControllerHooks & {
+  effects?: Record<string, object>;
+  functions?: object;
+  serve?: (procedures: never) => Promise<Server>;
+};
 
 /** For each controller that has code, how to load it. */
 export type Registry = Readonly<Record<string, () => Promise<StartController>>>;

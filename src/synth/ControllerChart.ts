@@ -5,6 +5,7 @@ import { certificateSecretOf } from '../table/names.js';
 import { type Installation, isGuarded, ownNamespaceOf, webhookGuards } from './installation.js';
 import { Permissions } from './Permissions.js';
 import { Policies } from './Policies.js';
+import { extenderServiceOf, extendersOf } from './scheduler.js';
 import { UserRoles } from './UserRoles.js';
 import { WEBHOOK_PORT, Webhooks } from './Webhooks.js';
 
@@ -50,6 +51,12 @@ export class ControllerChart extends Chart {
       },
     });
     new k8s.KubePodDisruptionBudget(this, 'budget', { metadata, spec: { selector, maxUnavailable: one } });
+    const ports = extendersOf(installation).map(({ port }) => ({ name: `filter-${port}`, port }));
+    if (ports.length > 0)
+      new k8s.KubeService(this, 'extender', {
+        metadata: { name: extenderServiceOf(name), namespace },
+        spec: { selector: labels, ports },
+      });
     if (isGuarded(installation)) new Webhooks(this, 'webhooks', installation, labels);
     const served = webhookGuards(installation);
     const guards = installation.controllers.flatMap((controller) => controller.guards);
@@ -64,12 +71,14 @@ export class ControllerChart extends Chart {
 }
 
 function podOf(installation: Installation): k8s.PodSpec {
-  const { name, image, controllers, featureGates, settings, certificates, memory } = installation;
+  const { name, image, controllers, featureGates, certificates, memory } = installation;
+  const reachable = extendersOf(installation).map(({ setting, port }): [string, string] => [setting, `:${port}`]);
+  const settings = { ...Object.fromEntries(reachable), ...installation.settings };
   const guarded = isGuarded(installation);
   const mounted = guarded && certificates === 'cert-manager';
   const mounts = [
     ...controllers.flatMap((controller) => controller.mounts),
-    ...(mounted ? [{ secret: certificateSecretOf(name), path: CERT_DIR }] : []),
+    ...(mounted ? [{ secret: certificateSecretOf(name), path: CERT_DIR, optional: false }] : []),
   ];
   const secrets = [...new Map(mounts.map(({ path, secret }) => [path, secret]))];
   const args = [
@@ -100,7 +109,10 @@ function podOf(installation: Installation): k8s.PodSpec {
       runAsGroup: NON_ROOT,
       seccompProfile: { type: 'RuntimeDefault' },
     },
-    volumes: secrets.map(([, secretName], index) => ({ name: `secret-${index}`, secret: { secretName } })),
+    volumes: secrets.map(([path, secretName], index) => ({
+      name: `secret-${index}`,
+      secret: { secretName, optional: mounts.every((mount) => mount.path !== path || mount.optional) || undefined },
+    })),
     containers: [
       {
         name: 'controller',

@@ -1,6 +1,6 @@
 import type { Expression } from './expression.js';
 import type { Instruction } from './instruction.js';
-import { type Bindings, type Controller, type Program, type Resource, programsOf } from './model.js';
+import { type Bindings, type Controller, type Program, type Resource, type Row, programsOf } from './model.js';
 import { whyWebhook } from './policy.js';
 
 interface Permission {
@@ -88,12 +88,14 @@ export function accessOf(controllers: readonly Controller[]): Access[] {
   const watches = watchesOf(controllers);
   const watching = (resource: Resource, why: string): Permission[] =>
     granter(watches.get(resource.kind)?.namespace, controllers)(resource, ['list', 'watch'], why);
-  const reading = ({ reads }: Bindings): Permission[] =>
+  const reading = ({ reads, rows = [] }: Bindings & { rows?: readonly Row[] }): Permission[] =>
     [...reads].flatMap(([name, read]) => [
       ...(read.watch ? watching(read.resource, `read ${name}`) : []),
       ...granter(fixedText(read.namespace), controllers)(
         read.resource,
-        read.live ? [read.name ? 'get' : 'list'] : [],
+        read.live || rows.some(({ fresh }) => fresh?.includes(name))
+          ? [(read.name ?? read.names) ? 'get' : 'list']
+          : [],
         `live read ${name}`,
       ),
     ]);
@@ -101,7 +103,9 @@ export function accessOf(controllers: readonly Controller[]): Access[] {
     ...(program.kind === 'TransitionTable' ? watching(program.resource, 'the subject') : []),
     ...(program.kind === 'Sweep' ? reading(program.list) : []),
     ...reading(program),
-    ...(program.kind === 'Guard' ? [] : recording(program.resource, undefined, 'an Event for each failure')),
+    ...(program.kind === 'Guard' || program.kind === 'Procedure'
+      ? []
+      : recording(program.resource, undefined, 'an Event for each failure')),
     ...program.facts.flatMap((fact) =>
       fact.form === 'dryRun' ? granter(undefined, controllers)(fact.resource, ['create'], `dry run ${fact.name}`) : [],
     ),

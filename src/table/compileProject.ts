@@ -1,6 +1,6 @@
 import { compileController } from './compile/controller.js';
 import { compileResource } from './compile/resource.js';
-import { type DocumentKind, headerFormat } from './format/documents.js';
+import { type DocumentKind, PROGRAM_KINDS, headerFormat } from './format/documents.js';
 import type { Controller, Project } from './model.js';
 import { formatPosition, mapAll } from './problem.js';
 import { type Source, type SourceFile, parseSource } from './source.js';
@@ -49,13 +49,8 @@ function declarationOf(file: SourceFile, source: Source): Declaration {
 function checkPlace(declaration: Declaration, all: readonly Declaration[], heads: readonly Declaration[]): void {
   const { folder, kind, name, source } = declaration;
   const nameSource = source.at('metadata').at('name');
-  // Tables, guards and sweeps share one set of names, as logs and commands show them side by side.
   const family = ({ kind, folder }: Declaration): string =>
-    ['TransitionTable', 'Guard', 'Sweep'].includes(kind)
-      ? 'rows'
-      : ['Effects', 'Fragment'].includes(kind)
-        ? `${kind} ${folder}`
-        : kind;
+    PROGRAM_KINDS.includes(kind) ? 'rows' : ['Effects', 'Fragment'].includes(kind) ? `${kind} ${folder}` : kind;
   const first = all.find((other) => other.name === name && family(other) === family(declaration));
   if (name !== '' && first && first !== declaration) {
     nameSource.fail(`"${name}" is already declared at ${formatPosition(first.source.position)}. Rename or remove one.`);

@@ -78,6 +78,12 @@ function describeInstruction(step: Instruction, known: Known): string | undefine
       return `decide again if ${step.facts.map(({ name }) => name).join(' or ')} has changed`;
     case 'fail':
       return `fail: ${filledIn(step.message.text, known)}`;
+    case 'dismiss':
+      return 'dismiss the fault';
+    case 'reply':
+      return `reply ${fieldsOf(parsed(step.value), '', known).join(', ')}`;
+    case 'refuse':
+      return filledIn(`refuse with ${step.name.text}`, known);
     case 'loop':
       return `for each ${step.variable} of ${filledIn(step.items.text, known)}:`;
     default:

@@ -25,7 +25,7 @@ export type Handlers = Map<string, { at: number; recovers: boolean }>;
 export type Operation =
   | { op: 'call'; effect: Effect; input: Expression; as: string | undefined; on: Handlers }
   /** Neighbouring steps on one endpoint: one write. */
-  | { op: 'edit'; target: Target; status: boolean; edits: Edit[] }
+  | { op: 'edit'; target: Target; status: boolean; edits: Edit[]; on: Handlers }
   | {
       op: 'create' | 'apply';
       resource: Resource;
@@ -47,9 +47,13 @@ export type Operation =
   | { op: 'forget'; variables: readonly string[] }
   | { op: 'confirm'; facts: readonly { name: string; value: Expression }[] }
   | { op: 'fail'; message: Expression }
+  /** Ends the pass as if it had not failed. */
+  | { op: 'dismiss' }
+  | { op: 'reply'; value: Expression }
+  | { op: 'refuse'; name: Expression; message: Expression }
   | { op: 'end' };
 
 export type Instruction = Operation & { position: Position; reads: readonly string[] };
 
-/** How the API server can turn down a `create` or an `apply`. */
+/** How the API server can turn down a `create`, an `apply` or a `patch`. */
 export const WRITE_FAULTS: readonly string[] = ['AlreadyExists', 'Forbidden', 'Invalid', 'NotFound'];

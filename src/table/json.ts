@@ -54,6 +54,11 @@ export function nameOfKey(key: string): ObjectName {
   return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
 }
 
+/** The parts of a path such as `metadata.labels["example.com/size"]`. */
+export function splitPath(path: string): string[] {
+  return [...path.matchAll(/\["([^"]*)"\]|[^.[]+/g)].map(([plain, quoted]) => quoted ?? plain);
+}
+
 /** Every string at a field path. A list on the way contributes all of its items. */
 export function stringsAt(value: Json | undefined, path: readonly string[]): string[] {
   if (Array.isArray(value)) return value.flatMap((item) => stringsAt(item, path));

@@ -92,13 +92,16 @@ export interface Controller {
   constants: Readonly<Record<string, SettingValue>>;
   settings: ReadonlyMap<string, Setting>;
   functions: ReadonlyMap<string, DeclaredFunction>;
-  mounts: readonly { secret: string; path: string }[];
+  mounts: readonly { secret: string; path: string; optional: boolean }[];
+  /** It serves kube-scheduler's filter calls, at the `host:port` in this setting. */
+  schedulerExtender: { addressSetting: string } | undefined;
   roles: readonly UserRole[];
   effects: ReadonlyMap<string, Effect>;
   gates: ReadonlyMap<string, Gate>;
   tables: readonly Table[];
   guards: readonly Guard[];
   sweeps: readonly Sweep[];
+  procedures: readonly Procedure[];
   verification: Verification | undefined;
 }
 
@@ -107,12 +110,16 @@ export interface Read {
   resource: Resource;
   /** With a name the value is one object or null. Without, it is a list. */
   name: Expression | undefined;
+  /** A list of names, or without `namespace` of keys such as `namespace/name`. */
+  names: Expression | undefined;
   namespace: Expression | undefined;
   by: { path: string; value: Expression } | undefined;
   selector: Expression | undefined;
   where: CelExpression | undefined;
   live: boolean;
   watch: boolean;
+  /** With this a failed read finds nothing, and the variable says why. */
+  errorAs: string | undefined;
 }
 
 /** The names that expressions can use, apart from those that steps bind. */
@@ -162,6 +169,8 @@ export interface Row {
   action: RowAction;
   waitsFor: string | undefined;
   recheck: Duration | undefined;
+  /** It wins only if it still does when these reads are live. */
+  fresh?: readonly string[];
 }
 
 /** Rows over facts: the part that tables, guards and sweeps have in common. */
@@ -202,7 +211,18 @@ export interface Sweep extends Decision {
   key: Expression;
 }
 
-export type Program = Table | Guard | Sweep;
+/** Rows that answer a call, from a server of the controller's or from the command line. */
+export interface Procedure extends Omit<Decision, 'resource'> {
+  kind: 'Procedure';
+  input: OpenApiSchema;
+  inputType: ValueType;
+  output: OpenApiSchema;
+  /** Within a process, one pass at a time. */
+  serial: boolean;
+  command: { name: string; arguments: readonly string[]; prints: Expression } | undefined;
+}
+
+export type Program = Table | Guard | Sweep | Procedure;
 
 /** What the engine can run: a program, or the one row of a move that verification makes. */
 export type Runnable = Program | (Omit<Decision, 'resource'> & { kind: 'Move' });
@@ -215,7 +235,7 @@ export interface Gate extends Bindings {
 }
 
 export function programsOf(controller: Controller): Program[] {
-  return [...controller.tables, ...controller.guards, ...controller.sweeps];
+  return [...controller.tables, ...controller.guards, ...controller.sweeps, ...controller.procedures];
 }
 
 export function isProbe(fact: Fact): boolean {
@@ -224,7 +244,7 @@ export function isProbe(fact: Fact): boolean {
 
 /** Whether some table or sweep for this kind makes a call that can land late. */
 export function callsEffects(controller: Controller, kind: string): boolean {
-  return programsOf(controller).some(
+  return [...controller.tables, ...controller.sweeps].some(
     ({ resource, code }) => resource.kind === kind && code.some((step) => step.op === 'call' && step.effect.settle),
   );
 }

@@ -3,3 +3,8 @@
 export function certificateSecretOf(installation: string): string {
   return `${installation}-webhook-tls`;
 }
+
+/** A procedure's name in TypeScript. */
+export function camelCase(name: string): string {
+  return name.replace(/-+(\w)/g, (_, letter: string) => letter.toUpperCase());
+}

@@ -2,7 +2,7 @@
 import type { Expression } from './expression.js';
 import type { OpenApiSchema } from './format/schema.js';
 import type { Json, JsonObject } from './json.js';
-import type { Bindings, Resource, Runnable } from './model.js';
+import type { Bindings, Procedure, Resource, Runnable } from './model.js';
 import type { Position } from './problem.js';
 
 /** An invariant, or one clause of what "settled" means. */
@@ -24,6 +24,8 @@ export interface Move {
   when: Expression | undefined;
   /** Its steps, which are one atomic change. */
   steps: Runnable | undefined;
+  /** A call that begins, at any replica. */
+  asks: { procedure: Procedure; input: Expression } | undefined;
   /** A merge patch of the outside system. */
   change: Expression | undefined;
   gates: Readonly<Record<string, boolean>>;

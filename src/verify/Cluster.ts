@@ -64,9 +64,8 @@ export class Cluster {
     });
   }
 
-  /** Every way in which the write can go; the first is with fresh caches. The cache sees the controller's own at once. */
-  write(state: State, write: Write, user: string): WriteResult[] {
-    const own = user === CONTROLLER;
+  /** Every way in which the write can go; the first is with fresh caches. The cache sees its `own` replica's at once. */
+  write(state: State, write: Write, user: string, own: boolean = user === CONTROLLER): WriteResult[] {
     const key = objectKey(write.resource.kind, write.name);
     const stored = state.view.objects[key];
     const makes = !stored && (write.verb === 'create' || write.verb === 'apply');
@@ -90,7 +89,8 @@ export class Cluster {
     return this.#review(state, { ...write, user }, stored, verdict.object).map(({ denial, ...review }) => {
       if (denial !== undefined)
         return { ...review, state, verdict: { type: 'refused', name: 'Forbidden', message: denial }, changed: false };
-      const mishap = review.mishap ?? (own && changed ? this.#brokenBy(stored, verdict.object, state) : undefined);
+      const mishap =
+        review.mishap ?? (user === CONTROLLER && changed ? this.#brokenBy(stored, verdict.object, state) : undefined);
       return {
         ...review,
         mishap,

@@ -185,6 +185,7 @@ export class ControllerSteps {
     const worker = { program: program.name, pass };
     if (!outcome) return { ...state, workers: withEntry(state.workers, subject, worker) };
     const ended = state.workers[subject] ? { ...state, workers: withEntry(state.workers, subject, undefined) } : state;
+    if (program.kind === 'Procedure') return ended;
     const finished =
       outcome.type === 'failed'
         ? !outcome.fault.retry

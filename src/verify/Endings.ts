@@ -58,7 +58,7 @@ export class Endings {
         unreached,
       ];
     if (request.type === 'write') {
-      const results = this.#cluster.write(state, request.write, CONTROLLER);
+      const results = this.#cluster.write(state, request.write, CONTROLLER, passes.program.kind !== 'Procedure');
       const done = results.map((result): Ending => ({
         state: result.state,
         reply: replyToWrite(result),

@@ -63,12 +63,14 @@ export class OutsideSteps {
   #move(state: State, { move, given, outside }: Possible): Transition[] {
     const { interner } = this.#simulation;
     const gates = interner.intern({ ...state.view.gates, ...move.gates });
-    const start: Moved = { state: { ...state, outside, view: { ...state.view, gates } } };
+    const workers = this.#workersAfter(state, move, given);
+    const start: Moved = { state: { ...state, outside, workers, view: { ...state.view, gates } } };
     const first = move.steps && this.#simulation.passesOf(move.steps).next(newPass(given, state.now));
     return (first ? this.#runMove(move, start, first) : [start])
       .filter(
         (moved) =>
           moved.mishap ||
+          workers !== state.workers ||
           moved.state.outside !== state.outside ||
           moved.state.view.objects !== state.view.objects ||
           gates !== state.view.gates,
@@ -86,6 +88,15 @@ export class OutsideSteps {
         ];
         return { to, cost, mishap, tell, ...(slipped?.how === 'failed' && { alsoFault: true }) };
       });
+  }
+
+  /** With the pass of the procedure that the move asks, unless that very call is running. */
+  #workersAfter({ workers, view, now }: State, { asks }: Move, given: Possible['given']): State['workers'] {
+    if (!asks) return workers;
+    const input = evaluateNow(this.#simulation.verification, asks.input, view.objects, given) ?? null;
+    const subject = `the call ${asks.procedure.name} ${JSON.stringify(input)}`;
+    const { pass, request } = this.#simulation.passesOf(asks.procedure).next(newPass({ input }, now));
+    return request && !workers[subject] ? withEntry(workers, subject, { program: asks.procedure.name, pass }) : workers;
   }
 
   /** A move that the API server or the outside system refuses does not happen. */

@@ -1,3 +1,4 @@
+import { boundMember } from '../engine/boundMember.js';
 import type { EffectFault } from '../engine/EffectFault.js';
 import type { Reply } from '../engine/pass.js';
 import type { Json, JsonObject } from '../table/json.js';
@@ -31,14 +32,12 @@ export class Simulation {
   ) {
     this.cached = cachedKinds(controller, scenario);
     for (const program of programsOf(controller)) this.#passes.set(program.name, this.passesOf(program));
-    const implementationOf = (owner: object | undefined, member: string, name: string): unknown => {
-      const found: unknown = owner && Reflect.get(owner, member);
-      if (typeof found !== 'function')
-        throw new Error(
-          `src/controllers/${controller.name}/model.ts has no model of ${name}. Add it, and build again.`,
-        );
-      return found.bind(owner);
-    };
+    const implementationOf = (owner: object | undefined, member: string, name: string): unknown =>
+      boundMember(
+        owner,
+        member,
+        `src/controllers/${controller.name}/model.ts has no model of ${name}. Add it, and build again.`,
+      );
     for (const [name, declared] of controller.functions)
       declared.implementation = implementationOf(model.functions, name, name) as () => Json;
     const methods = new Map(
@@ -61,7 +60,8 @@ export class Simulation {
 
   #call(name: string, method: ModelMethod, input: JsonObject, before: Json): { reply: Reply; outside: Json } {
     const effect = this.controller.effects.get(name);
-    const outside = structuredClone(before);
+    // Equal parts of a state are one object, and structuredClone would keep them so.
+    const outside = JSON.parse(JSON.stringify(before)) as Json;
     let reply: Reply;
     try {
       reply = { type: 'value', value: method(input, outside) ?? null };

@@ -1,5 +1,5 @@
 import type { Query } from '../engine/pass.js';
-import { type KubeObject, stringsAt } from '../table/json.js';
+import { type KubeObject, keyOf, splitPath, stringsAt } from '../table/json.js';
 import type { Controller } from '../table/model.js';
 import type { Scenario } from '../table/verification.js';
 import { type View, objectKey, withEntry } from './state.js';
@@ -14,7 +14,10 @@ export interface Answer {
 
 /** The kinds that something in this scenario reads from a cache. Remembering the past of any other only adds states. */
 export function cachedKinds({ tables, sweeps, guards }: Controller, { moves }: Scenario): Set<string> {
-  const steps = [...tables, ...sweeps, ...moves.flatMap((move) => move.steps ?? [])].flatMap(({ code }) => code);
+  const asked = moves.flatMap(({ asks }) => asks?.procedure ?? []);
+  const steps = [...tables, ...sweeps, ...asked, ...moves.flatMap((move) => move.steps ?? [])].flatMap(
+    ({ code }) => code,
+  );
   const written = new Set([
     ...steps.map((step) => ('target' in step ? step.target.resource : 'resource' in step ? step.resource : undefined)),
     ...[...tables, ...sweeps].flatMap(({ facts }) =>
@@ -24,6 +27,7 @@ export function cachedKinds({ tables, sweeps, guards }: Controller, { moves }: S
   const readers = [
     ...tables,
     ...sweeps,
+    ...asked,
     ...sweeps.map(({ list }) => list),
     ...guards.filter(({ resource }) => written.has(resource)),
   ];
@@ -32,14 +36,15 @@ export function cachedKinds({ tables, sweeps, guards }: Controller, { moves }: S
 }
 
 function matches(
-  { resource, name, namespace, by }: Query,
+  { resource, name, keys, namespace, by }: Query,
   object: KubeObject | null | undefined,
 ): object is KubeObject {
   return (
     object?.kind === resource.kind &&
     (name === undefined || object.metadata.name === name) &&
     (namespace === undefined || object.metadata.namespace === namespace) &&
-    (!by || stringsAt(object, by.path.split('.')).includes(by.value))
+    (!keys || keys.includes(keyOf(object.metadata))) &&
+    (!by || stringsAt(object, splitPath(by.path)).some((value) => by.values.includes(value)))
   );
 }
 

@@ -81,7 +81,8 @@ export function verify(project: Project, controller: Controller, model: Model, o
 function unreachedRows(controller: Controller, reached: ReadonlySet<Row | Move>): Finding[] {
   // A row of a fragment is one row, whichever table reaches it.
   const places = new Set([...reached].map(({ position }) => formatPosition(position)));
-  return programsOf(controller).flatMap((program) =>
+  // Most rows of a procedure answer bad input, which no scenario need hold.
+  return programsOf({ ...controller, procedures: [] }).flatMap((program) =>
     program.rows
       .filter((row) => !places.has(formatPosition(row.position)) && row.action.type !== 'impossible')
       .map(({ name, position }): Finding => {

@@ -5,7 +5,7 @@ import type { Login, Session } from './Session.js';
 import type { SoapCall } from './soap.js';
 import { mutate, runVolumeTask } from './tasks.js';
 import type { DiskType, UnregisterMethod } from './ways.js';
-import { type Content, type Xml, element, field } from './xml.js';
+import { type Content, type Reference, type Xml, element, field, reference } from './xml.js';
 
 const MAX_IDS_IN_A_QUERY = 1000;
 
@@ -13,6 +13,7 @@ export interface ListedVolume {
   volumeID: string;
   /** As the catalog last noted it. */
   diskPath: string | undefined;
+  datastoreUrl: string | undefined;
   storagePolicyID: string | undefined;
   clusters: { id: string | undefined; flavor: string | undefined }[];
 }
@@ -40,6 +41,7 @@ function listedVolumeOf(xml: Xml): ListedVolume {
   return {
     volumeID: xml.textAt('volumeId/id') ?? '',
     diskPath: xml.textAt('backingObjectDetails/backingDiskPath'),
+    datastoreUrl: xml.textAt('datastoreUrl'),
     storagePolicyID: xml.textAt('storagePolicyId'),
     clusters: clusters.map((cluster) => ({ id: cluster.textAt('clusterId'), flavor: cluster.textAt('clusterFlavor') })),
   };
@@ -123,6 +125,24 @@ export class Catalog {
         ? [volumeId('volumeIds', volumeID), field('deleteDisk', false)]
         : element('unregisterSpec', [volumeId('volumeId', volumeID), field('targetVolumeType', diskType)]);
     return recordOf(await this.#change(cns(method, content), signal));
+  }
+
+  /** It is a success if the volume is there already. */
+  async relocate(volumeID: string, datastore: Reference, signal: AbortSignal): Promise<void> {
+    const spec = [volumeId('volumeId', volumeID), reference('datastore', datastore)];
+    try {
+      await this.#change(
+        cns('CnsRelocateVolume', element('relocateSpecs', spec, 'CnsBlockVolumeRelocateSpec')),
+        signal,
+      );
+    } catch (error) {
+      if (!isFault(error, 'AlreadyExists')) throw error;
+    }
+  }
+
+  async detach(volumeID: string, vm: Reference, signal: AbortSignal): Promise<void> {
+    const spec = element('detachSpecs', [volumeId('volumeId', volumeID), reference('vm', vm)]);
+    await this.#change(cns('CnsDetachVolume', spec), signal);
   }
 
   /** Destroys the data, as the CSI driver's DeleteVolume does. */

@@ -1,15 +1,15 @@
 import { volumeId } from './createSpec.js';
-import { canonicalUuid, parseDiskPath } from './diskNames.js';
+import { canonicalUuid, parseDiskPath, sameDatastore } from './diskNames.js';
 import { UnusableError, isFault } from './errors.js';
 import { type Session, serviceOf } from './Session.js';
-import { type Content, type Reference, type Xml, field, reference, referenceIn } from './xml.js';
+import { type Content, type Reference, type Xml, element, field, reference, referenceIn } from './xml.js';
 
 export interface FoundDisk {
   datacenter: string;
   uuid: string | undefined;
 }
 
-/** Datacenters, datastores and disk files of one vCenter. */
+/** Datacenters, datastores, VMs and disk files of one vCenter. */
 export class Inventory {
   readonly #session: Session;
 
@@ -68,6 +68,50 @@ export class Inventory {
       }
     }
     return undefined;
+  }
+
+  /** The datastore with this URL, in any folder of a configured datacenter. */
+  async findDatastoreByUrl(url: string, signal: AbortSignal): Promise<Reference | undefined> {
+    const toDatastores = element(
+      'selectSet',
+      [field('type', 'Datacenter'), field('path', 'datastore')],
+      'TraversalSpec',
+    );
+    for (const name of this.#datacenters()) {
+      const datacenter = await this.#find(name, signal);
+      if (!datacenter) continue;
+      const from = [reference('obj', datacenter), field('skip', true), toDatastores];
+      const datastores = await this.#retrieve('Datastore', 'summary.url', from, signal);
+      const found = datastores.find((datastore) => sameDatastore(datastore.textAt('propSet/val'), url));
+      if (found) return referenceIn(found.first('obj'));
+    }
+    return undefined;
+  }
+
+  async findVm(instanceUuid: string, signal: AbortSignal): Promise<Reference | undefined> {
+    const search = [field('uuid', instanceUuid), field('vmSearch', true), field('instanceUuid', true)];
+    return referenceIn((await this.#call('searchIndex', 'FindByUuid', search, signal)).first('returnval'));
+  }
+
+  async hasDisk(vm: Reference, volumeID: string, signal: AbortSignal): Promise<boolean> {
+    const [found] = await this.#retrieve('VirtualMachine', 'config.hardware.device', reference('obj', vm), signal);
+    return found?.all('propSet/val/VirtualDevice/vDiskId/id').some(({ text }) => text === volumeID) === true;
+  }
+
+  /** One property of the objects that `from` leads to. */
+  async #retrieve(type: string, property: string, from: Content, signal: AbortSignal): Promise<Xml[]> {
+    const specSet = element('specSet', [
+      element('propSet', [field('type', type), field('pathSet', property)]),
+      element('objectSet', from),
+    ]);
+    const objects: Xml[] = [];
+    let page = await this.#call('propertyCollector', 'RetrievePropertiesEx', [specSet, element('options')], signal);
+    for (;;) {
+      objects.push(...page.all('returnval/objects'));
+      const token = field('token', page.textAt('returnval/token'));
+      if (!token) return objects;
+      page = await this.#call('propertyCollector', 'ContinueRetrievePropertiesEx', token, signal);
+    }
   }
 
   #datacenters(): readonly string[] {

@@ -18,6 +18,10 @@ export interface VCenter {
 
 type Report = (fields: Record<string, string>, message: string) => void;
 
+export function reportTo(log: Record<'info' | 'warn', Report>): Report {
+  return (fields, message) => log['error' in fields ? 'warn' : 'info'](fields, message);
+}
+
 /**
  * The vCenters of one config file. Nothing is contacted until it is used.
  * The file is read again by its path, as a mounted Secret changes by a swap of links. A faulty one leaves the last in

@@ -20,6 +20,11 @@ export function folderUrl(
   return `https://${isIPv6(host) ? `[${host}]` : host}:${port}/folder/${file.split('/').map(encodeURIComponent).join('/')}?${query.toString()}`;
 }
 
+/** vCenter ends the URL of a datastore with a slash, and people may not. */
+export function sameDatastore(url: string | undefined, other: string): boolean {
+  return url?.replace(/\/+$/, '') === other.replace(/\/+$/, '');
+}
+
 /** vCenter spells one UUID in several ways. One spelling saves a write when they meet. */
 export function canonicalUuid(text: string | undefined): string | undefined {
   const digits = text?.replace(/[\s-]/g, '').toLowerCase() ?? '';

@@ -149,7 +149,10 @@ export class Transfer {
   /** Begins, and keeps from the controller the reply to its creation of the target. */
   async beginAndHoldTarget() {
     const creates = `/${this.to}/${this.rig.cluster.kind(this.kind).plural}?`;
-    const held = this.rig.api.hold('after', ({ method, path }) => method === 'POST' && path.includes(creates) && !path.includes('dryRun'));
+    const held = this.rig.api.hold(
+      'after',
+      ({ method, path }) => method === 'POST' && path.includes(creates) && !path.includes('dryRun'),
+    );
     await this.begin();
     await held.hit;
     return held;

@@ -234,7 +234,9 @@ describe('before the commit point', () => {
     const t = await Transfer.between(rig, 'PersistentVolumeClaim');
     await t.startPod({ dryRun: true });
     const source = { kind: t.kind, name: 'app-scratch' };
-    const volumes = [{ name: 'scratch', ephemeral: { volumeClaimTemplate: { spec: { ...SMALL, storageClassName: 'vsphere' } } } }];
+    const volumes = [
+      { name: 'scratch', ephemeral: { volumeClaimTemplate: { spec: { ...SMALL, storageClassName: 'vsphere' } } } },
+    ];
     await t.create('pod', { volumes, containers: [{ name: 'app', image: 'app' }] });
     const claim = [rig.cluster.kind(t.kind), { namespace: t.from, name: source.name }] as const;
     await eventually(async () => expect((await rig.client.get(...claim)).status.phase).toBe('Bound'));

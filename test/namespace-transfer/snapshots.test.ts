@@ -75,7 +75,9 @@ describe('a snapshot', () => {
   it('with a controller owner reference waits', async () => {
     const t = await rig.snapshot();
     const { name, uid } = (await t.startPod()).metadata;
-    await t.patch('source', { metadata: { ownerReferences: [{ apiVersion: 'v1', kind: 'Pod', name, uid, controller: true }] } });
+    await t.patch('source', {
+      metadata: { ownerReferences: [{ apiVersion: 'v1', kind: 'Pod', name, uid, controller: true }] },
+    });
     await t.begin();
     await t.waits('SourceOwned', 'Pending');
   });

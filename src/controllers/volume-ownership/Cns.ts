@@ -1,9 +1,9 @@
 import { type EffectContext, EffectFault, type Logger } from 'kube-interlock';
 import type * as cns from '../../../generated/controllers/volume-ownership.js';
-import type { ListedVolume } from '../../vsphere/Catalog.js';
 import type { Backing } from '../../vsphere/createSpec.js';
 import { folderUrl } from '../../vsphere/diskNames.js';
 import { TransportError, UnusableError, VCenterFault } from '../../vsphere/errors.js';
+import { findListed, firstFound } from '../../vsphere/findListed.js';
 import type { VCenter, VSphere } from '../../vsphere/VSphere.js';
 import { type DiskType, type UnregisterMethod, chooseMethod, keepsVolumeID } from '../../vsphere/ways.js';
 
@@ -33,7 +33,7 @@ export class Cns implements cns.CnsEffects {
 
   locate({ volumeID }: cns.CnsLocateInput, { signal }: EffectContext): Promise<cns.CnsLocateOutput> {
     return declaring(async () => {
-      const found = await this.#findListed(volumeID, undefined, signal);
+      const found = await findListed(this.#vSphere.vCenters(), volumeID, signal);
       if (!found) throw new UnusableError('NotFound: CNS does not list the volume');
       const { vCenter, volume } = found;
       const diskType = this.#settings.targetVolumeType;
@@ -61,7 +61,7 @@ export class Cns implements cns.CnsEffects {
   }
 
   isListed({ volumeID, vCenter }: cns.CnsIsListedInput, { signal }: EffectContext): Promise<boolean> {
-    return declaring(async () => (await this.#findListed(volumeID, vCenter, signal)) !== undefined);
+    return declaring(async () => (await findListed(this.#vSphere.vCenters(vCenter), volumeID, signal)) !== undefined);
   }
 
   diskExists(input: cns.CnsDiskExistsInput, { signal }: EffectContext): Promise<boolean> {
@@ -166,17 +166,6 @@ export class Cns implements cns.CnsEffects {
     };
   }
 
-  async #findListed(
-    volumeID: string,
-    host: string | undefined,
-    signal: AbortSignal,
-  ): Promise<{ vCenter: VCenter; volume: ListedVolume } | undefined> {
-    return firstFound(this.#vSphere.vCenters(host), async (vCenter) => {
-      const volume = (await vCenter.catalog.query([volumeID], signal)).find((listed) => listed.volumeID === volumeID);
-      return volume && { vCenter, volume };
-    });
-  }
-
   /** A storage vMotion reuses file names, so the path alone may lead to another volume's disk. */
   async #findFile(
     { diskPath, diskUUID, vCenter: host }: cns.CnsDiskExistsInput,
@@ -202,18 +191,4 @@ export class Cns implements cns.CnsEffects {
     if (!id) throw new UnusableError('neither CNS nor the vSphere config (cluster-id) names the cluster');
     return id;
   }
-}
-
-/** One vCenter that is down does not hide what another has. But "nowhere" takes an answer from all of them. */
-async function firstFound<T>(
-  vCenters: readonly VCenter[],
-  find: (vCenter: VCenter) => Promise<T | undefined>,
-): Promise<T | undefined> {
-  const failures: unknown[] = [];
-  for (const vCenter of vCenters) {
-    const found = await find(vCenter).catch((error: unknown) => void failures.push(error));
-    if (found) return found;
-  }
-  if (failures.length > 0) throw failures[0];
-  return undefined;
 }

@@ -2,7 +2,7 @@ import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 
 export const KUBERNETES_VERSION = '1.34.3';
-export const KUBERNETES_PROGRAMS = ['kube-apiserver', 'kube-controller-manager', 'kubectl'] as const;
+export const KUBERNETES_PROGRAMS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'kubectl'] as const;
 export const PROGRAMS = ['etcd', ...KUBERNETES_PROGRAMS] as const;
 
 export function isExecutable(file: string): boolean {

@@ -37,6 +37,11 @@ export class Quantity {
   }
 }
 
+/** A quantity as an exact integer, rounded away from zero. Throws if it is none. */
+export function parseQuantity(quantity: string | number): bigint {
+  return Quantity.parse(String(quantity)).asInteger();
+}
+
 function divideUp(value: bigint, divisor: bigint): bigint {
   return (value + divisor - 1n) / divisor;
 }

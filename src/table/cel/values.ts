@@ -3,6 +3,8 @@ import { type Json, own } from '../json.js';
 import { DYN, type ValueType } from '../valueType.js';
 
 const converted = new WeakMap<object, { type: ValueType; value: unknown }>();
+/** What each converted Kubernetes object came from, so that a function gets thousands of them without a copy. */
+const originals = new WeakMap<object, Json>();
 
 /** JSON as CEL wants it. Values are never changed in place, so an object is converted once. */
 export function toCel(value: Json | undefined, type: ValueType): unknown {
@@ -11,22 +13,33 @@ export function toCel(value: Json | undefined, type: ValueType): unknown {
   if (known?.type === type) return known.value;
   const result = convert(value, type);
   converted.set(value, { type, value: result });
+  if (isResource(type)) originals.set(result as object, value);
   return result;
+}
+
+function isResource(type: ValueType): boolean {
+  return type.kind === 'object' && type.resource !== undefined;
+}
+
+function convertPart(value: Json | undefined, type: ValueType): unknown {
+  return isResource(type) ? toCel(value, type) : convert(value, type);
 }
 
 // Shares every part that needs no change.
 function convert(value: Json | undefined, type: ValueType): unknown {
   if (typeof value === 'number') return type.kind !== 'double' && Number.isInteger(value) ? BigInt(value) : value;
+  // The client hands over the largest integers as text.
+  if (typeof value === 'string' && type.kind === 'int' && /^-?\d+$/.test(value)) return BigInt(value);
   if (typeof value === 'string') return type.kind === 'timestamp' ? new Date(value) : value;
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) {
-    const items = value.map((item) => convert(item, type.kind === 'list' ? type.of : DYN));
+    const items = value.map((item) => convertPart(item, type.kind === 'list' ? type.of : DYN));
     return items.every((item, index) => item === value[index]) ? value : items;
   }
   let copy: Record<string, unknown> = value;
   for (const key in value) {
     const fieldType = type.kind === 'object' ? own(type.fields, key) : type.kind === 'map' ? type.of : undefined;
-    const field = convert(value[key], fieldType ?? DYN);
+    const field = convertPart(value[key], fieldType ?? DYN);
     if (field === value[key]) continue;
     if (copy === value) copy = { ...value };
     copy[key] = field;
@@ -42,6 +55,8 @@ export function fromCel(value: unknown): Json | undefined {
     return Number(value);
   }
   if (typeof value !== 'object' || value === null) return value as Json | undefined;
+  const original = originals.get(value);
+  if (original) return original;
   if (value instanceof Optional) return value.hasValue() ? fromCel(value.value()) : undefined;
   if (value instanceof Date) return value.toISOString().replace('.000Z', 'Z');
   if (Array.isArray(value)) return value.map(fromCel).filter((item) => item !== undefined);

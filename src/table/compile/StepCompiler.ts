@@ -114,6 +114,14 @@ export class StepCompiler {
         this.#emit(step, { op: 'fail', message }, message.reads);
         return scope;
       }
+      case 'dismiss':
+        if (!scope.variables.has('fault')) step.fail('There is no fault here. Put this under "on" or "onFault".');
+        this.#emit(step, { op: 'dismiss' });
+        return scope;
+      case 'reply':
+      case 'refuse':
+        this.#answer(name, step, scope);
+        return scope;
       case 'confirm':
         this.#confirm(step);
         return scope;
@@ -157,6 +165,8 @@ export class StepCompiler {
 
   #edit(name: EditStep, step: Source, scope: Scope): void {
     const { target, reads: targetReads } = this.#target(step.at('object'), scope);
+    const on: Handlers = new Map();
+    if (step.at('on').present) this.#label();
     for (const compiled of compileEdits(name, step, target.resource, scope, this.#context)) {
       const status = compiled.status && target.resource.statusSubresource;
       const last = this.code.length > this.#lastLabel ? this.code.at(-1) : undefined;
@@ -167,11 +177,12 @@ export class StepCompiler {
       } else {
         this.#emit(
           step,
-          { op: 'edit', target, status, edits: [compiled.edit] },
+          { op: 'edit', target, status, edits: [compiled.edit], on },
           readsOf([{ reads: targetReads }, compiled]),
         );
       }
     }
+    this.#handlers(step, WRITE_FAULTS, on, scope);
   }
 
   #call(step: Source, scope: Scope): Scope {
@@ -217,6 +228,14 @@ export class StepCompiler {
       on.set(fault, { recovers, at: recovers ? at : this.#block(handler, withVariable(scope, 'fault', FAULT)) });
     }
     skip.to = this.#label();
+  }
+
+  #answer(op: 'reply' | 'refuse', step: Source, scope: Scope): void {
+    const type = this.#context.replies ?? step.fail('Only a Procedure has a caller to answer. Remove this step.');
+    const value = compileTemplate(step.at(op), scope, op === 'reply' ? type : STRING);
+    if (op === 'reply') return void this.#emit(step, { op, value }, value.reads);
+    const message = compileTemplate(step.at('message'), scope, STRING);
+    this.#emit(step, { op, name: value, message }, readsOf([value, message]));
   }
 
   #confirm(step: Source): void {

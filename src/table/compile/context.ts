@@ -4,6 +4,7 @@ import type { Controller, Duration, Effect, Resource } from '../model.js';
 import type { Source } from '../source.js';
 import { suggest } from '../suggest.js';
 import { compileTemplate, constant } from '../template.js';
+import type { ValueType } from '../valueType.js';
 import { manifestTypeOf } from './resource.js';
 
 /** What the tables, guards and sweeps of one controller can refer to. */
@@ -12,6 +13,8 @@ export interface Context extends Pick<Controller, 'constants' | 'settings' | 'ef
   resources: ReadonlyMap<string, Resource>;
   fragments: ReadonlyMap<string, Source>;
   scope: Scope;
+  /** In a procedure: the type of its reply. */
+  replies?: ValueType;
 }
 
 const CEL_WORDS =

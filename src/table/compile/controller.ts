@@ -2,7 +2,7 @@ import type { FunctionSignature } from '../cel/inferType.js';
 import { libraryCel } from '../cel/library.js';
 import { fromCel, toCel } from '../cel/values.js';
 import type { Scope } from '../expression.js';
-import { type DocumentKind, controllerFormat, fragmentFormat } from '../format/documents.js';
+import { type DocumentKind, PROGRAM_KINDS, controllerFormat, fragmentFormat } from '../format/documents.js';
 import type { Controller, DeclaredFunction, Resource, Setting } from '../model.js';
 import { Problems, mapAll, messageOf } from '../problem.js';
 import { parseSetting } from '../settings.js';
@@ -12,6 +12,7 @@ import { typeOfLiteral } from '../valueType.js';
 import { type Context, checkFreeName } from './context.js';
 import { compileEffects } from './effects.js';
 import { compileGuard } from './guard.js';
+import { compileProcedure } from './procedure.js';
 import { compileGate, compileSweep, compileTable } from './programs.js';
 import { compileSchema, typeOfSchema } from './schema.js';
 import { compileVerification } from './verification.js';
@@ -22,7 +23,7 @@ export function compileController(
   documents: (kind: DocumentKind) => Source[],
   resources: ReadonlyMap<string, Resource>,
 ): Controller {
-  const { metadata, description, constants, mounts, ...declared } = source.parse(controllerFormat);
+  const { metadata, description, constants, mounts, schedulerExtender, ...declared } = source.parse(controllerFormat);
   const settings = new Map(
     mapAll(Object.entries(declared.settings), ([name, setting]) => [
       name,
@@ -33,11 +34,12 @@ export function compileController(
     source
       .at('functions')
       .entries()
-      .map(([name, child]) => [name, compileFunction(child)]),
+      .map(([name, child]) => [name, compileFunction(child, resources)]),
   );
-  const declaredEffects = mapAll(documents('Effects'), (document) => compileEffects(document, settings));
+  const declaredEffects = mapAll(documents('Effects'), (document) => compileEffects(document, { settings, resources }));
   const effects = new Map(declaredEffects.flat().map((effect) => [effect.name, effect]));
-  const scope = baseScope(source, functions);
+  if (schedulerExtender) source.at('schedulerExtender').at('addressSetting').lookUp('setting', settings);
+  const scope = baseScope(source, functions, resources);
   const fragments = new Map(mapAll(documents('Fragment'), (it) => [it.parse(fragmentFormat).metadata.name, it]));
   const roles = mapAll(Object.entries(declared.roles), ([name, role]) => ({
     name,
@@ -67,11 +69,12 @@ export function compileController(
   const tables = compileAll('TransitionTable', compileTable);
   const guards = compileAll('Guard', compileGuard);
   const sweeps = compileAll('Sweep', compileSweep);
-  const [verification] = compileAll('Verification', compileVerification);
+  const procedures = compileAll('Procedure', compileProcedure);
+  const [verification] = compileAll('Verification', (it, context) => compileVerification(it, context, procedures));
   documents('Verification')[1]?.fail('A controller has one Verification. Add a scenario to the first.');
   problems.throwIfAny();
   // A fragment is typed where it is used, so nothing would check one that is not.
-  const users = (['TransitionTable', 'Guard', 'Sweep'] as const).flatMap(documents);
+  const users = PROGRAM_KINDS.flatMap(documents);
   for (const [name, fragment] of fragments) {
     if (
       !users.some((user) =>
@@ -90,12 +93,14 @@ export function compileController(
     settings,
     functions,
     mounts,
+    schedulerExtender,
     roles,
     effects,
     gates,
     tables,
     guards,
     sweeps,
+    procedures,
     verification,
   };
 }
@@ -108,16 +113,16 @@ function compileSetting(source: Source, setting: Setting): Setting {
   }
 }
 
-function compileFunction(source: Source): DeclaredFunction {
+function compileFunction(source: Source, resources: Context['resources']): DeclaredFunction {
   const parameters = source.at('parameters').entries();
   return {
     description: source.at('description').value as string | undefined,
-    parameters: Object.fromEntries(parameters.map(([name, schema]) => [name, compileSchema(schema)])),
-    returns: compileSchema(source.at('returns')),
+    parameters: Object.fromEntries(parameters.map(([name, schema]) => [name, compileSchema(schema, resources)])),
+    returns: compileSchema(source.at('returns'), resources),
   };
 }
 
-function baseScope(source: Source, declared: Controller['functions']): Scope {
+function baseScope(source: Source, declared: Controller['functions'], resources: Context['resources']): Scope {
   const cel = libraryCel.clone();
   const functions = new Map<string, FunctionSignature>();
   for (const [name, declaration] of declared) {
@@ -125,8 +130,8 @@ function baseScope(source: Source, declared: Controller['functions']): Scope {
     if (libraryCel.getDefinitions().functions.some((known) => known.name === name)) {
       source.at('functions').at(name).failAtKey(`CEL already has a function "${name}". Choose another name.`);
     }
-    const parameters = Object.values(declaration.parameters).map(typeOfSchema);
-    const returns = typeOfSchema(declaration.returns);
+    const parameters = Object.values(declaration.parameters).map((schema) => typeOfSchema(schema, resources));
+    const returns = typeOfSchema(declaration.returns, resources);
     functions.set(name, { parameters, returns });
     cel.registerFunction(`${name}(${parameters.map(() => 'dyn').join(', ')}): dyn`, (...args: unknown[]) => {
       if (!declaration.implementation) throw new Error(`the function ${name} has no implementation`);

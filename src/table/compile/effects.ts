@@ -1,12 +1,15 @@
 import { effectsFormat } from '../format/documents.js';
 import type { OpenApiSchema } from '../format/schema.js';
-import type { Controller, Effect } from '../model.js';
+import type { Effect } from '../model.js';
 import { mapAll } from '../problem.js';
 import type { Source } from '../source.js';
-import { compileDuration } from './context.js';
+import { type Context, compileDuration } from './context.js';
 import { compileSchema, typeOfSchema } from './schema.js';
 
-export function compileEffects(source: Source, settings: Controller['settings']): Effect[] {
+export function compileEffects(
+  source: Source,
+  { settings, resources }: Pick<Context, 'settings' | 'resources'>,
+): Effect[] {
   const { metadata, faults, methods } = source.parse(effectsFormat);
   const known = new Map(Object.entries(faults));
   return mapAll(Object.entries(methods), ([method, declared]): Effect => {
@@ -16,9 +19,9 @@ export function compileEffects(source: Source, settings: Controller['settings'])
         'Give either "readOnly: true", or "settle": how long a call can still land after its reply is lost.',
       );
     }
-    const input: OpenApiSchema = at.at('input').present ? compileSchema(at.at('input')) : { type: 'object' };
+    const input: OpenApiSchema = at.at('input').present ? compileSchema(at.at('input'), resources) : { type: 'object' };
     if (input.type !== 'object') at.at('input').fail('The input of an effect needs "type: object".');
-    const output = declared.output && compileSchema(at.at('output'));
+    const output = declared.output && compileSchema(at.at('output'), resources);
     return {
       name: `${metadata.name}.${method}`,
       group: metadata.name,
@@ -26,8 +29,8 @@ export function compileEffects(source: Source, settings: Controller['settings'])
       description: declared.description,
       input,
       output,
-      inputType: typeOfSchema(input),
-      outputType: output ? typeOfSchema(output) : { kind: 'null' },
+      inputType: typeOfSchema(input, resources),
+      outputType: output ? typeOfSchema(output, resources) : { kind: 'null' },
       faults: new Map(
         at
           .at('faults')

@@ -82,6 +82,7 @@ function compileEach(source: Source, guarded: Resource, scope: Scope, context: C
     position: source.keyPosition,
     resource,
     name: undefined,
+    names: undefined,
     namespace: local ? requestNamespace : resource.namespace ? constant(resource.namespace) : undefined,
     by: undefined,
     selector: source.at('selector').present
@@ -90,6 +91,7 @@ function compileEach(source: Source, guarded: Resource, scope: Scope, context: C
     where: undefined,
     live: false,
     watch: true,
+    errorAs: undefined,
   };
   return { variable, list: `each ${variable}`, read };
 }

@@ -63,7 +63,7 @@ export function compileGate(source: Source, context: Context): Gate {
   return { ...bindings, name: metadata.name, description, position: source.position, enabled };
 }
 
-function compileActing(
+export function compileActing(
   parts: Parts,
   bindings: Bindings,
   scope: Scope,
@@ -82,6 +82,10 @@ function compileActing(
       description,
       action,
       waitsFor,
+      fresh: row
+        .at('fresh')
+        .items()
+        .map((read) => (read.lookUp('read', bindings.reads), String(read.value))),
       recheck: recheck ? compileDuration(row.at('recheck'), context.settings) : undefined,
     };
   });

@@ -9,11 +9,11 @@ import {
   withVariable,
 } from '../expression.js';
 import { readFormat } from '../format/decision.js';
-import { own } from '../json.js';
+import { own, splitPath } from '../json.js';
 import type { Bindings, Read, Resource } from '../model.js';
 import type { Source } from '../source.js';
 import { compileTemplate, constant } from '../template.js';
-import { BOOL, STRING, type ValueType, listOf, mapOf, objectOf } from '../valueType.js';
+import { BOOL, DYN, STRING, type ValueType, listOf, mapOf, objectOf } from '../valueType.js';
 import { type Context, checkFreeName } from './context.js';
 
 export const SELECTOR: ValueType = objectOf({
@@ -43,8 +43,12 @@ export function compileReads(
     const type = read.name ? read.resource.type : listOf(read.resource.type);
     reads.set(name, read);
     types.set(name, type);
-    const needs = readsOf([read.name, read.namespace, read.by?.value, read.selector, read.where]);
+    const needs = readsOf([read.name, read.names, read.namespace, read.by?.value, read.selector, read.where]);
     scope = withVariable(scope, name, type, [...needs, name]);
+    if (read.errorAs) {
+      checkFreeName(read.errorAs, source.at('errorAs'), scope.variables);
+      scope = withVariable(scope, read.errorAs, STRING, [...needs, name]);
+    }
   }
   return { bindings: { constants: context.constants, reads, derived, types }, scope };
 }
@@ -56,8 +60,10 @@ function compileRead(source: Source, scope: Scope, context: Context): Read {
     source.at(key).present ? compileTemplate(source.at(key), scope, type) : undefined;
   const name = part('name', STRING);
   const namespace = part('namespace', STRING) ?? (resource.namespace ? constant(resource.namespace) : undefined);
-  if (name && (declared.by || declared.selector))
-    source.fail('A read by "name" takes no "by" or "selector". Use "where".');
+  const names = part('names', listOf(STRING));
+  if (name && names) source.at('names').failAtKey('A read takes "name" or "names". Keep one.');
+  if ((name ?? names) && (declared.by || declared.selector))
+    source.fail('A read by name takes no "by" or "selector". Use "where".');
   if (name && resource.namespaced && !namespace) source.fail(`${resource.kind} is namespaced. Add "namespace".`);
   if (declared.namespace !== undefined && (!resource.namespaced || resource.namespace)) {
     source.at('namespace').failAtKey(`The declaration of ${resource.kind} settles its namespace. Remove this.`);
@@ -66,6 +72,7 @@ function compileRead(source: Source, scope: Scope, context: Context): Read {
     position: source.keyPosition,
     resource,
     name,
+    names,
     namespace,
     by: declared.by && compileIndex(source.at('by'), resource, scope),
     selector: part('selector', SELECTOR),
@@ -74,6 +81,7 @@ function compileRead(source: Source, scope: Scope, context: Context): Read {
       : undefined,
     live: declared.live || !declared.watch,
     watch: declared.watch,
+    errorAs: declared.errorAs,
   };
 }
 
@@ -82,12 +90,14 @@ function compileIndex(source: Source, resource: Resource, scope: Scope): Read['b
   if (!entry || extra) return source.fail('"by" takes one field path. Put further conditions in "where".');
   const [path, value] = entry;
   const itemOf = (type: ValueType): ValueType => (type.kind === 'list' ? itemOf(type.of) : type);
-  const type = path
-    .split('.')
-    .reduce<ValueType>((parent, name) => itemOf(fieldType(parent, name, value)), resource.type);
+  const type = splitPath(path).reduce<ValueType>(
+    (parent, name) => itemOf(fieldType(parent, name, value)),
+    resource.type,
+  );
   if (type.kind !== 'string' && type.kind !== 'dyn')
     value.failAtKey(`"${path}" is not a string, so it cannot be an index.`);
-  return { path, value: compileTemplate(value, scope, type) };
+  const isList = compileTemplate(value, scope, DYN).type.kind === 'list';
+  return { path, value: compileTemplate(value, scope, isList ? listOf(type) : type) };
 }
 
 /** The type of one part of a dotted path that is written as the key of `source`. */

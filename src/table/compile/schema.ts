@@ -1,16 +1,24 @@
-import { type OpenApiSchema, schemaFormat } from '../format/schema.js';
+import { type OpenApiSchema, resourceSchemaFormat, schemaFormat } from '../format/schema.js';
+import type { Resource } from '../model.js';
 import { mapAll } from '../problem.js';
 import type { Source } from '../source.js';
 import { suggest } from '../suggest.js';
 import { BOOL, DYN, INT, type ValueType, listOf, mapOf, objectOf } from '../valueType.js';
 
-/** Checks that a schema is structural, as the API server demands. */
-export function compileSchema(source: Source): OpenApiSchema {
-  source.parse(schemaFormat);
+type Resources = ReadonlyMap<string, Resource>;
+
+/** Checks that a schema is structural, as the API server demands. With `resources` it may also name one of those. */
+export function compileSchema(source: Source, resources?: Resources): OpenApiSchema {
   const schema = source.value as OpenApiSchema;
+  if (resources && source.at('resource').present) {
+    source.parse(resourceSchemaFormat);
+    source.at('resource').lookUp('kind', resources);
+    return schema;
+  }
+  source.parse(schemaFormat);
   mapAll(
     [...fieldSchemas(source), source.at('items')].filter(({ present }) => present),
-    compileSchema,
+    (child) => compileSchema(child, resources),
   );
   checkShape(source, schema);
   checkListKeys(source, schema);
@@ -56,7 +64,7 @@ function checkListKeys(source: Source, schema: OpenApiSchema): void {
   }
 }
 
-export function typeOfSchema(schema: OpenApiSchema): ValueType {
+export function typeOfSchema(schema: OpenApiSchema, resources?: Resources): ValueType {
   switch (schema.type) {
     case 'string':
       return {
@@ -70,15 +78,17 @@ export function typeOfSchema(schema: OpenApiSchema): ValueType {
     case 'boolean':
       return BOOL;
     case 'array':
-      return listOf(typeOfSchema(schema.items ?? {}));
+      return listOf(typeOfSchema(schema.items ?? {}, resources));
     case 'object': {
-      if (schema.additionalProperties) return mapOf(typeOfSchema(schema.additionalProperties));
+      if (schema.additionalProperties) return mapOf(typeOfSchema(schema.additionalProperties, resources));
       const properties = Object.entries(schema.properties ?? {});
-      const fields = Object.fromEntries(properties.map(([name, property]) => [name, typeOfSchema(property)]));
+      const fields = Object.fromEntries(
+        properties.map(([name, property]) => [name, typeOfSchema(property, resources)]),
+      );
       const required = schema.required?.filter((name) => schema.properties?.[name]?.default === undefined);
       return { ...objectOf(fields, required), open: schema['x-kubernetes-preserve-unknown-fields'] === true };
     }
     case undefined:
-      return DYN;
+      return resources?.get(schema.resource ?? '')?.type ?? DYN;
   }
 }

@@ -3,7 +3,7 @@ import { type Scope, compileTyped, withVariable } from '../expression.js';
 import { verificationFormat } from '../format/documents.js';
 import type { OpenApiSchema } from '../format/schema.js';
 import type { JsonObject } from '../json.js';
-import type { Bindings, Runnable } from '../model.js';
+import type { Bindings, Procedure, Runnable } from '../model.js';
 import { mapAll } from '../problem.js';
 import type { Source } from '../source.js';
 import { suggest } from '../suggest.js';
@@ -17,7 +17,7 @@ import { StepCompiler } from './StepCompiler.js';
 
 type Declared = z.infer<typeof verificationFormat>;
 
-export function compileVerification(source: Source, context: Context): Verification {
+export function compileVerification(source: Source, context: Context, procedures: readonly Procedure[]): Verification {
   const declared = source.parse(verificationFormat);
   const outside: OpenApiSchema = declared.outside ? compileSchema(source.at('outside')) : { type: 'object' };
   const outsideType = typeOfSchema(outside);
@@ -47,7 +47,11 @@ export function compileVerification(source: Source, context: Context): Verificat
         ? compileTemplate(move.at('change'), inner, outsideType, true)
         : undefined;
       const steps = move.at('do').present ? compileMoveSteps(name, move, bindings, inner, context) : undefined;
-      return [name, { name, position: move.keyPosition, says, user, gates, automatic, each, when, change, steps }];
+      const known = new Map(procedures.map((procedure) => [procedure.name, procedure]));
+      const procedure = move.at('ask').present ? move.at('ask').lookUp('procedure', known) : undefined;
+      const asks = procedure && { procedure, input: compileTemplate(move.at('with'), inner, procedure.inputType) };
+      const position = move.keyPosition;
+      return [name, { name, position, says, user, gates, automatic, each, when, change, steps, asks }];
     }),
   );
   const casts = new Map([...moves].map(([name, move]) => [name, [move]]));

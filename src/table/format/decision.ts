@@ -4,17 +4,19 @@ import { cel, description, fields, identifier, mapping, nested, scalar, slug, te
 export const readFormat = mapping({
   kind: z.string(),
   name: template.optional(),
+  names: template.optional(),
   namespace: template.optional(),
   by: fields.optional(),
   selector: template.optional(),
   where: cel.optional(),
   live: z.boolean().default(false),
   watch: z.boolean().default(true),
+  errorAs: identifier.optional(),
 });
 
 export const factFormats = {
   gate: mapping({ gate: z.string() }),
-  probe: mapping({ probe: z.string(), with: fields.optional(), value: cel.optional() }),
+  probe: mapping({ probe: z.string(), with: template.optional(), value: cel.optional() }),
   after: mapping({ after: cel }),
   dryRun: mapping({ dryRun: fields, as: identifier.optional() }),
 };
@@ -32,6 +34,7 @@ export const actingRowFormat = mapping({
   do: z.array(nested).min(1).optional(),
   waitsFor: z.string().optional(),
   recheck: z.string().optional(),
+  fresh: z.array(identifier).min(1).optional(),
 });
 
 export const guardRowFormat = mapping({ ...row, allow: z.literal(true).optional(), deny: z.string().optional() });

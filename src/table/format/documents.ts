@@ -22,10 +22,14 @@ export const DOCUMENT_KINDS = [
   'TransitionTable',
   'Guard',
   'Sweep',
+  'Procedure',
   'Fragment',
   'Verification',
 ] as const;
 export type DocumentKind = (typeof DOCUMENT_KINDS)[number];
+
+/** The kinds that have rows. They share one set of names, as logs and commands show them side by side. */
+export const PROGRAM_KINDS: readonly DocumentKind[] = ['TransitionTable', 'Guard', 'Sweep', 'Procedure'];
 
 export const headerFormat = z.object({ apiVersion: z.literal(API_VERSION), kind: z.enum(DOCUMENT_KINDS) });
 
@@ -48,7 +52,10 @@ export const controllerFormat = mapping({
     }),
   ),
   functions: named(mapping({ description, parameters: named(fields), returns: fields })),
-  mounts: z.array(mapping({ secret: z.string(), path: z.string().startsWith('/') })).default([]),
+  mounts: z
+    .array(mapping({ secret: z.string(), path: z.string().startsWith('/'), optional: z.boolean().default(false) }))
+    .default([]),
+  schedulerExtender: mapping({ addressSetting: identifier }).optional(),
   roles: z
     .record(slug, mapping({ description: z.string(), allows: z.record(z.string(), z.array(verb).min(1)) }))
     .default({}),
@@ -132,6 +139,15 @@ export const sweepFormat = mapping({
   subject: mapping({ kind: z.string(), name: template, namespace: template.optional() }),
 });
 
+export const procedureFormat = mapping({
+  ...acting,
+  input: fields,
+  output: fields,
+  subject: nested.optional(),
+  serial: z.boolean().default(false),
+  command: mapping({ name: slug, arguments: z.array(identifier).default([]), prints: z.string() }).optional(),
+});
+
 const bound = z.int().min(0);
 const gates = z.record(typeName, z.boolean()).default({});
 const properties = z.record(slug, cel).default({});
@@ -154,6 +170,8 @@ export const verificationFormat = mapping({
         as: identifier.default('item'),
         when: cel.optional(),
         do: steps.optional(),
+        ask: slug.optional(),
+        with: fields.optional(),
         change: fields.optional(),
         gates,
         automatic: z.boolean().default(false),

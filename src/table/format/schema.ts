@@ -5,6 +5,8 @@ import { description, fields, mapping, nested } from './parts.js';
 /** The OpenAPI schema of a CRD, which also describes the inputs and outputs of effects. */
 export type OpenApiSchema = {
   type?: 'object' | 'array' | 'string' | 'integer' | 'number' | 'boolean';
+  /** In a signature: a whole object of this kind. */
+  resource?: string;
   description?: string;
   properties?: Record<string, OpenApiSchema>;
   additionalProperties?: OpenApiSchema;
@@ -22,6 +24,8 @@ export type OpenApiSchema = {
 };
 
 const count = z.int().min(0);
+
+export const resourceSchemaFormat = mapping({ resource: z.string(), description, nullable: z.boolean().optional() });
 
 /** One level of a schema. */
 export const schemaFormat = mapping({

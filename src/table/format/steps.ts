@@ -13,12 +13,12 @@ const made = { owner: identifier.optional(), as: identifier.optional(), on: on.o
 export const stepFormats = {
   call: mapping({
     call: z.string(),
-    with: fields.optional(),
+    with: template.optional(),
     as: identifier.optional(),
     on: on.optional(),
     cases: z.array(mapping({ when: cel, do: steps })).optional(),
   }),
-  patch: mapping({ patch: fields, object }),
+  patch: mapping({ patch: fields, object, on: on.optional() }),
   status: mapping({ status: fields, object }),
   replace: mapping({ replace: fields, object }),
   condition: mapping({ condition: fields, object }),
@@ -34,6 +34,9 @@ export const stepFormats = {
   forEach: mapping({ forEach: cel, as: identifier, limit: z.int().min(1), do: steps }),
   confirm: mapping({ confirm: z.array(identifier).min(1) }),
   fail: mapping({ fail: z.string() }),
+  dismiss: mapping({ dismiss: z.literal('fault') }),
+  reply: mapping({ reply: template }),
+  refuse: mapping({ refuse: z.string(), message: z.string() }),
 };
 
 export type StepName = keyof typeof stepFormats;

@@ -92,7 +92,8 @@ export class SoapEndpoint {
     ) {
       this.calls.splice(0, MAX_REMEMBERED);
     }
-    const action = cns || name === 'RetrievePropertiesEx' ? `urn:vsan/${VSAN_VERSION}` : 'urn:vim25/';
+    const pollsTask = call.textAt('specSet/propSet/type') === 'Task';
+    const action = cns || pollsTask ? `urn:vsan/${VSAN_VERSION}` : 'urn:vim25/';
     if (
       call.attributes.xmlns !== (cns ? 'urn:vsan' : 'urn:vim25') ||
       !String(request.headers.soapaction).includes(action)
@@ -108,7 +109,9 @@ export class SoapEndpoint {
         element('objects', element('missingSet', [field('path', 'info'), localized('fault', refusal)])),
       );
     }
-    const method = cns ? new Map(Object.entries(CNS_METHODS)).get(name) : this.#vimMethod(name, cookie, response);
+    const method = cns
+      ? new Map(Object.entries(CNS_METHODS)).get(name)
+      : this.#vimMethod(name, pollsTask, cookie, response);
     if (!method || method.offered?.(PROFILES[this.state.profile]) === false)
       throw new Refusal('request', 'MethodNotFound');
 
@@ -121,11 +124,11 @@ export class SoapEndpoint {
     return method.run(this.state, call);
   }
 
-  #vimMethod(name: string, cookie: string, response: ServerResponse): Method | undefined {
+  #vimMethod(name: string, pollsTask: boolean, cookie: string, response: ServerResponse): Method | undefined {
     const own: Record<string, Method> = {
       Login: { run: (_, call) => this.#logIn(call, response) },
       Logout: { run: ({ sessions }) => void sessions.delete(cookie) },
-      RetrievePropertiesEx: { run: (_, call) => this.#readTask(call) },
+      ...(pollsTask && { RetrievePropertiesEx: { run: (_, call) => this.#readTask(call) } }),
     };
     return new Map(Object.entries({ ...VIM_METHODS, ...own })).get(name);
   }

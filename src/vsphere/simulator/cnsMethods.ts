@@ -88,13 +88,36 @@ function create(state: State, request: Xml): Content {
   return volumeId('volumeId', given);
 }
 
-function takeOut(state: State, id: string | undefined, notFoundAt: Refusal['level']): Disk {
+function listed(state: State, id: string | undefined, notFoundAt: Refusal['level']): Disk {
   const disk = state.disks.get(id ?? '');
-  if (!disk?.registration)
-    throw new Refusal(notFoundAt, 'NotFound', notFoundAt === 'task' ? 'The object was not found.' : '');
+  if (disk?.registration) return disk;
+  throw new Refusal(notFoundAt, 'NotFound', notFoundAt === 'task' ? 'The object was not found.' : '');
+}
+
+function change(disk: Disk, fields: Partial<Disk>): Disk {
   if (disk.blocker) throw new Refusal('volume', 'CnsFault', disk.blocker, [field('reason', disk.blocker)]);
-  disk.registration = undefined;
-  return disk;
+  return Object.assign(disk, fields);
+}
+
+function takeOut(state: State, id: string | undefined, notFoundAt: Refusal['level']): Disk {
+  return change(listed(state, id, notFoundAt), { registration: undefined });
+}
+
+function relocate(state: State, request: Xml): Content {
+  const spec = only(request, 'relocateSpecs');
+  if (spec.xsiType !== 'CnsBlockVolumeRelocateSpec') invalid('request', 'relocateSpecs');
+  const datastore = only(spec, 'datastore').text.replace(/^datastore-/, '');
+  const disk = listed(state, spec.textAt('volumeId/id'), 'volume');
+  const diskPath = disk.diskPath.replace(/^\[.*?\]/, () => `[${datastore}]`);
+  if (diskPath === disk.diskPath) throw new Refusal('volume', 'AlreadyExists', 'The volume is on that datastore.');
+  return volumeId('volumeId', change(disk, { diskPath }).id);
+}
+
+function detach(state: State, request: Xml): Content {
+  const spec = only(request, 'detachSpecs');
+  const disk = listed(state, spec.textAt('volumeId/id'), 'volume');
+  if (`vm-${disk.vm}` !== only(spec, 'vm').text) throw new Refusal('volume', 'NotFound');
+  return volumeId('volumeId', change(disk, { vm: undefined }).id);
 }
 
 function unregister(state: State, request: Xml): Disk {
@@ -119,6 +142,7 @@ function query(state: State, request: Xml): Content {
       element('volumes', [
         ...[
           volumeId('volumeId', id),
+          field('datastoreUrl', state.datastores.get(/^\[(.*?)\]/.exec(diskPath)?.[1] ?? '')),
           field('name', registration?.name),
           field('volumeType', 'BLOCK'),
           field('storagePolicyId', registration?.storagePolicyID),
@@ -151,6 +175,8 @@ function query(state: State, request: Xml): Content {
 export const CNS_METHODS: Readonly<Record<string, Method>> = {
   CnsCreateVolume: { task: 'CnsVolumeCreateResult', run: create },
   CnsQueryVolume: { run: query },
+  CnsRelocateVolume: { task: 'CnsVolumeOperationResult', run: relocate },
+  CnsDetachVolume: { task: 'CnsVolumeOperationResult', run: detach },
   CnsQueryVolumeInfo: {
     task: 'CnsQueryVolumeInfoResult',
     offered: ({ volumeInfo }) => volumeInfo,

@@ -20,6 +20,7 @@ const diskFormat = z
     pending: z.boolean(),
     blocker: z.string().nullable(),
     newID: z.string(),
+    vm: z.string().nullable(),
   })
   .partial();
 
@@ -28,9 +29,10 @@ function summaryOf({ id, diskPath, registration, pendingPath }: Disk): object {
 }
 
 function changeDisk({ state }: SoapEndpoint, disk: Disk, body: unknown): void {
-  const { diskPath = disk.diskPath, inCatalog, pending, blocker, newID } = diskFormat.parse(body);
+  const { diskPath = disk.diskPath, inCatalog, pending, blocker, newID, vm } = diskFormat.parse(body);
   disk.diskPath = diskPath;
   if (blocker !== undefined) disk.blocker = blocker ?? undefined;
+  if (vm !== undefined) disk.vm = vm ?? undefined;
   if (pending !== undefined) disk.pendingPath = pending ? diskPath : undefined;
   if (inCatalog === false) disk.registration = undefined;
   if (inCatalog) {
@@ -75,6 +77,9 @@ export function control(endpoint: SoapEndpoint, method: string, path: string, bo
       return disk && { ...disk, ...summaryOf(disk) };
     case 'DELETE /volumes/id':
       return state.disks.delete(id ?? '') ? {} : undefined;
+    case 'POST /datastores':
+      state.addDatastore(z.strictObject({ url: z.string().min(1) }).parse(json()).url);
+      return {};
     case 'GET /calls':
     case 'GET /calls/id':
       return calls.filter(({ volumeIDs }) => !id || volumeIDs.includes(id));

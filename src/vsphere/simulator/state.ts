@@ -31,7 +31,9 @@ export interface Disk {
   registration: Registration | undefined;
   /** The path in the pending record, while there is one. */
   pendingPath: string | undefined;
-  /** While set, an unregister is refused for this reason. */
+  /** The instance UUID of the VM that has it. */
+  vm?: string | undefined;
+  /** While set, an unregister, a move or a detach is refused for this reason. */
   blocker: string | undefined;
 }
 
@@ -56,6 +58,15 @@ export class State {
   pageLimit: number = 1000;
   readonly sessions = new Set<string>();
   readonly disks = new Map<string, Disk>();
+  /** The URL of each, by name. */
+  readonly datastores = new Map([[DATASTORE, `ds:///vmfs/volumes/${DATASTORE}/`]]);
+
+  /** It is named after the last part of its URL. */
+  addDatastore(url: string): void {
+    if ([...this.datastores.values()].includes(url)) return;
+    const name = /([\w.:-]+)\W*$/.exec(url)?.[1] ?? 'datastore';
+    this.datastores.set(this.datastores.has(name) ? `${name}-${this.datastores.size}` : name, url);
+  }
 
   addDisk(registration: Registration): Disk {
     const id = randomUUID();

@@ -1,6 +1,7 @@
-import { element, field, reference } from '../xml.js';
+import { volumeId } from '../createSpec.js';
+import { type Content, element, field, reference } from '../xml.js';
 import { type Method, storageObject } from './cnsMethods.js';
-import { DATACENTER, PROFILES, Refusal } from './state.js';
+import { DATACENTER, PROFILES, Refusal, type State } from './state.js';
 
 const SERVICES = {
   rootFolder: 'Folder',
@@ -10,6 +11,19 @@ const SERVICES = {
   virtualDiskManager: 'VirtualDiskManager',
   vStorageObjectManager: 'VcenterVStorageObjectManager',
 };
+
+function datastoresFrom({ datastores, pageLimit }: State, start: number): Content {
+  const end = start + pageLimit;
+  const page = [...datastores]
+    .slice(start, end)
+    .map(([name, url]) =>
+      element('objects', [
+        reference('obj', { type: 'Datastore', value: `datastore-${name}` }),
+        element('propSet', field('val', url)),
+      ]),
+    );
+  return element('returnval', [field('token', end < datastores.size ? end : undefined), page]);
+}
 
 /** What `/sdk` serves, apart from logins and tasks. */
 export const VIM_METHODS: Readonly<Record<string, Method>> = {
@@ -33,6 +47,20 @@ export const VIM_METHODS: Readonly<Record<string, Method>> = {
         : [];
     },
   },
+  FindByUuid: {
+    run: (_, request) => reference('returnval', { type: 'VirtualMachine', value: `vm-${request.textAt('uuid')}` }),
+  },
+  RetrievePropertiesEx: {
+    run: (state, request) => {
+      if (request.textAt('specSet/propSet/type') === 'Datastore') return datastoresFrom(state, 0);
+      const disks = [...state.disks.values()].filter(
+        ({ vm }) => `vm-${vm}` === request.textAt('specSet/objectSet/obj'),
+      );
+      const devices = disks.map(({ id }) => element('VirtualDevice', volumeId('vDiskId', id), 'VirtualDisk'));
+      return element('returnval', element('objects', element('propSet', element('val', devices))));
+    },
+  },
+  ContinueRetrievePropertiesEx: { run: (state, request) => datastoresFrom(state, Number(request.textAt('token'))) },
   QueryVirtualDiskUuid: {
     run: (state, request) => {
       const disk = state.diskAt(request.textAt('name'));

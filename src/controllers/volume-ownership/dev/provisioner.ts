@@ -65,6 +65,8 @@ export async function startProvisioner(
     disks.set(name, volumeHandle);
     if (await client.get(volumes, { name })) return;
     const { accessModes, volumeMode, storageClassName, resources } = claim.spec;
+    const node = annotations['volume.kubernetes.io/selected-node'];
+    const onNode = { key: 'kubernetes.io/hostname', operator: 'In', values: [node ?? ''] };
     await client.create(volumes, {
       apiVersion: 'v1',
       kind: 'PersistentVolume',
@@ -77,6 +79,7 @@ export async function startProvisioner(
         persistentVolumeReclaimPolicy: storageClass.reclaimPolicy,
         claimRef: { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace, name: claim.metadata.name, uid },
         csi: { driver: constants.driver, volumeHandle },
+        nodeAffinity: node ? { required: { nodeSelectorTerms: [{ matchExpressions: [onNode] }] } } : undefined,
       },
     });
   });

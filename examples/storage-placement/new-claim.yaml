@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: fresh
+spec: { storageClassName: direct, accessModes: [ReadWriteOnce], resources: { requests: { storage: 2Gi } } }

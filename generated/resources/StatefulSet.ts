@@ -1,0 +1,17 @@
+// Written by `interlock codegen` from schema/. Do not edit.
+import type { ObjectMeta } from 'kube-interlock';
+
+export interface StatefulSet {
+  apiVersion: 'apps/v1';
+  kind: 'StatefulSet';
+  metadata: ObjectMeta;
+  spec: {
+    replicas?: number;
+    volumeClaimTemplates?: {
+      metadata?: {
+        name?: string;
+      };
+    }[];
+  };
+}
+

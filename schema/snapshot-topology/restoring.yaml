@@ -1,0 +1,58 @@
+apiVersion: interlock.dev/v1alpha1
+kind: Fragment
+metadata: { name: restoring }
+description: >-
+  What the snapshot behind the claim `self` means for its pods. A user supplies the sequences `allow`, `hold` and `confine`.
+  The scheduler asks within milliseconds of a change, so the reads are live.
+
+reads:
+  origin: self.spec.?dataSourceRef.or(self.spec.?dataSource)
+  snapshotSpace: 'origin[?"namespace"].orValue("") != "" ? origin.value()["namespace"] : self.metadata["namespace"]'
+  snapshotKey: snapshotSpace + "/" + origin.value().name
+  class: { kind: StorageClass, name: "${self.spec.?storageClassName}", live: true }
+  snapshot: { kind: VolumeSnapshot, namespace: "${snapshotSpace}", name: "${origin.name}", live: true }
+  contentName: snapshot.?status.boundVolumeSnapshotContentName.orValue("")
+  content: { kind: VolumeSnapshotContent, name: "${contentName}", live: true }
+  ref: content.spec.volumeSnapshotRef
+  reading: termsOf(content)
+  snapshotClass: { kind: VolumeSnapshotClass, name: "${content.spec.?volumeSnapshotClassName}", live: true }
+
+facts:
+  restores: >-
+    origin.apiGroup.orValue("") == "snapshot.storage.k8s.io" && origin.value().kind == "VolumeSnapshot"
+    && self.spec.?volumeName.orValue("") == ""
+  immediate: class.?volumeBindingMode.orValue("WaitForFirstConsumer") == "Immediate"
+  snapshotIs: >-
+    snapshot == null ? "Missing" : contentName == "" ? "Unbound" : content == null ? "WithoutContent"
+    : ref["namespace"] != snapshotSpace || ref.name != snapshot.metadata.name || !(ref.?uid.orValue("") in ["", snapshot.metadata.uid])
+    ? "Disowned" : "Bound"
+  termsAre: >-
+    has(reading.problem) ? "Unreadable" : size(reading.terms) > 0 ? "Some"
+    : content.metadata.?annotations[?affinityKey].hasValue() ? "Empty" : "Absent"
+  toBeFilled: has(content.spec.source.volumeHandle) && snapshotClass.?metadata.annotations[?optInKey].orValue("") == "true"
+  ready: snapshot.?status.readyToUse.orValue(false)
+
+groups:
+  # The scheduler counts equal reasons together, so none names a node.
+  by-snapshot:
+    - { name: no-snapshot, when: { snapshotIs: Missing }, do: [{ run: hold, with: { awaited: "the VolumeSnapshot ${snapshotKey} to exist" } }] }
+    - { name: unbound, when: { snapshotIs: Unbound }, do: [{ run: hold, with: { awaited: "the VolumeSnapshot ${snapshotKey} to be bound" } }] }
+    - name: no-content
+      when: { snapshotIs: WithoutContent }
+      do: [{ run: hold, with: { awaited: "the VolumeSnapshotContent ${contentName} of ${snapshotKey} to exist" } }]
+    - name: disowned
+      when: { snapshotIs: Disowned }
+      do: [{ run: hold, with: { awaited: "the VolumeSnapshotContent ${contentName} to point back at ${snapshotKey}" } }]
+    - name: unreadable
+      when: { termsAre: Unreadable }
+      do: [{ run: hold, with: { awaited: "the VolumeSnapshotContent ${contentName} of ${snapshotKey} to be mended: ${reading.problem}" } }]
+    - { name: confined, when: { termsAre: Some }, do: [run: confine] }
+    - name: unfilled
+      description: Its class says that it has a topology, and a snapshot can be ready before we have noted that.
+      when: { termsAre: Absent, toBeFilled: true }
+      do: [{ run: hold, with: { awaited: "the VolumeSnapshotContent ${contentName} of ${snapshotKey} to get the annotation ${affinityKey}" } }]
+    - name: not-ready
+      description: The topology may still arrive.
+      when: { ready: false }
+      do: [{ run: hold, with: { awaited: "the VolumeSnapshot ${snapshotKey} to be ready" } }]
+    - { name: anywhere, when: { ready: true }, do: [run: allow] }

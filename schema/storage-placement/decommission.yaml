@@ -1,0 +1,210 @@
+apiVersion: interlock.dev/v1alpha1
+kind: TransitionTable
+metadata: { name: disk-decommission }
+description: >-
+  Empties a pool that has a decommMode, one volume at a time and one pool at a time. The plan and each move's progress
+  are annotations of the claims.
+for: StoragePool
+uses: [residents, survey]
+unsettled: inDoubt
+
+reads:
+  mode: self.?spec.parameters[?"decommMode"]
+  outcome: self.?status.diskDecomm
+  failure: self.metadata.?annotations[?"interlock.dev/drain-failure"]
+  rivals: { kind: StoragePool, by: { 'metadata.annotations["interlock.dev/drain"]': [Next, Running] }, where: it.metadata.name != here }
+  # A move in doubt comes first, and one that has failed goes behind the others, so it holds none of them up.
+  first: planned.sortBy(planned.map(c, c.metadata.annotations[?dueKey].orValue("")))[?0].metadata
+  claim: { kind: PersistentVolumeClaim, namespace: '${first[?"namespace"]}', name: "${first.name}" }
+  notes: first.value().annotations
+  attempts: 'notes[?attemptsKey].orValue("").matches("^[0-9]{1,2}$") ? int(notes[attemptsKey]) : 0'
+  waitsMs: "[100, 150, 225, 338, 506, 759, 1139, 1709, 2563, 3844, 5767, 8650, 12975, 19462, 29193]"
+  volume: { kind: PersistentVolume, name: "${claim.?spec.volumeName}", live: true }
+  target: { kind: StoragePool, name: "${notes[targetKey]}", live: true }
+  move: '{"volumeID": volume.?spec.csi.volumeHandle.orValue(""), "datastoreUrl": target.?spec.parameters[?"datastoreUrl"].orValue("")}'
+  residentVolumes: { kind: PersistentVolume, names: '${residents.map(c, c.spec.?volumeName.orValue(""))}' }
+  pods: { kind: Pod, watch: false }
+  onPool: volumesOnPool(here, allClaims, ownVolumes)
+
+facts:
+  enabled: { gate: DiskDecommission }
+  ours: self.?spec.driver.orValue("") == driver
+  request: >-
+    !mode.hasValue() ? "None" : has(self.metadata.deletionTimestamp) ? "Other"
+    : mode.value() in ["evacuateAll", "ensureAccessibility"] ? "Evacuate" : mode.value() == "noAction" ? "Detach" : "Other"
+  hasResult: outcome.hasValue()
+  ended: outcome[?"status"].orValue("") in ["done", "fail"]
+  turn: >-
+    self.metadata.?annotations[?turnKey].orValue("") == "Running" ? "Running"
+    : self.metadata.?annotations[?turnKey].hasValue() ? "Next" : "None"
+  held: finalizer in self.metadata.?finalizers.orValue([])
+  rivalsAre: >-
+    size(rivals) == 0 ? "None" : rivals.exists(p, p.metadata.annotations[turnKey] == "Running" || p.metadata.name < here) ? "Ahead" : "Behind"
+  failed: failure.hasValue()
+  hasMoves: size(planned) > 0
+  doubtful: inDoubt
+  arrived: { probe: disks.isOn, with: "${move}" }
+  exhausted: attempts > size(waitsMs)
+  moveHolds: >-
+    size(volumesOnPool(here, [claim], volume == null ? [] : [volume]).found) > 0
+    && target != null && !target.?spec.parameters[?"decommMode"].hasValue() && !target.?status.error.hasValue()
+  due: { after: "timestamp(notes[dueKey])" }
+  hasVolumes: cel.bind(on, volumesOnPool(here, residents, residentVolumes), size(on.found) + size(on.missing) > 0)
+  expectsVolumes: size(residents) > 0 || reservationsOn(self).exists(entry, !has(entry.from))
+  lacksVolumes: size(onPool.missing) > 0
+
+rows:
+  - name: clear-result
+    description: Or the next request would be taken for ended.
+    when: { request: None, hasResult: true, ours: true, enabled: true }
+    do: [status: { diskDecomm: null }]
+
+  - group: in-doubt
+    description: Even after a cancel, the claim must end up naming the pool that has its volume.
+    when: { turn: Running, doubtful: true }
+    rows:
+      - { name: found-moved, when: { arrived: true }, do: [run: arrive] }
+      - { name: found-unmoved, do: [{ object: claim, patch: { metadata: { annotations: { interlock.dev/migration-due: "${now}" } } } }] }
+
+  - group: requested
+    when: { request: [Evacuate, Detach], ended: false, ours: true, enabled: true }
+    rows:
+      - group: take-turn
+        description: A pool says Next before it looks at the others, so of two that start at once at least one sees the other.
+        when: { turn: [None, Next] }
+        rows:
+          - name: step-up
+            when: { turn: None, rivalsAre: None }
+            do: [addFinalizer: "${finalizer}", patch: { metadata: { annotations: { interlock.dev/drain: Next } } }]
+          - { name: begin, when: { rivalsAre: None }, do: [patch: { metadata: { annotations: { interlock.dev/drain: Running } } }] }
+          - { name: step-back, when: { turn: Next, rivalsAre: Ahead }, do: [run: release] }
+          - { name: await-turn, waitsFor: the drain of another pool, idle: true }
+
+      - name: report-failure
+        when: { failed: true }
+        do:
+          - run: forget-moves
+          - status: { diskDecomm: { status: fail, reason: "${failure.value()}" } }
+          - event: { type: Warning, reason: DrainFailed, note: "${failure.value()}" }
+
+      - group: moves
+        when: { request: Evacuate, hasMoves: true }
+        rows:
+          - name: give-up
+            when: { exhausted: true }
+            do:
+              - run: fail
+                with:
+                  reason: >-
+                    cannot move the volume of the claim ${claim.metadata["namespace"]}/${claim.metadata.name} to ${notes[targetKey]}:
+                    ${notes[?errorKey].orValue("vCenter did not answer")}
+          - name: drop-move
+            description: Its target or its volume is no longer what the plan saw. The next plan decides.
+            when: { moveHolds: false }
+            do: [{ run: forget-move, object: claim }]
+          - { name: await-retry, when: { due: false }, waitsFor: the next attempt at a move, idle: true }
+          - name: relocate
+            do:
+              - run: attempt
+                with: { count: "${attempts + 1}", place: "${move}" }
+
+      - group: detach
+        when: { request: Detach, hasMoves: false }
+        rows:
+          - name: volume-missing
+            when: { lacksVolumes: true }
+            do: [{ run: fail, with: { reason: "there is no PersistentVolume ${onPool.missing[0]}" } }]
+          - name: detach
+            do:
+              - forEach: attachmentsOf(onPool.found.map(one, one.volume), pods)
+                as: attachment
+                limit: 1000000
+                do:
+                  - call: disks.detach
+                    with: ${attachment}
+                    on: { Refused: [{ run: fail, with: { reason: "cannot detach ${attachment.volumeID}: ${fault.message}" } }, dismiss: fault] }
+              - run: succeed
+
+      - group: evacuate
+        when: { request: Evacuate }
+        rows:
+          - name: plan
+            when: { hasVolumes: true }
+            do:
+              - call: planner.plan
+                with: { source: "${self}", pools: "${allPools}", claims: "${allClaims}", volumes: "${ownVolumes}" }
+                as: plan
+                cases: [{ when: plan.outcome != "Planned", do: [{ run: fail, with: { reason: "${plan.reason}" } }] }]
+              # As with a placement, the choice commits on the pools.
+              - forEach: allPools.filter(p, plan.moves.exists(m, m.pool == p.metadata.name))
+                as: pool
+                limit: 1000000
+                do:
+                  - object: pool
+                    patch:
+                      metadata:
+                        annotations:
+                          interlock.dev/reservations: >-
+                            ${reserve(pool, plan.moves.filter(m, m.pool == pool.metadata.name).map(m, {"claim": m.claim, "size": m.size, "from": here}))}
+              - { forEach: plan.moves, as: next, limit: 1000000, do: [{ run: record-move, with: { moving: "${next.claim}" } }] }
+          - name: await-volumes
+            when: { expectsVolumes: true }
+            waitsFor: the claims that are placed here to get their volumes, or to go
+            idle: true
+          - { name: done, fresh: [residents], do: [run: succeed] }
+
+  - { name: cancel-moves, when: { turn: Running, hasMoves: true }, do: [run: forget-moves] }
+  - { name: release, when: { turn: [Next, Running] }, do: [run: release] }
+  - { name: release-finalizer, when: { held: true }, do: [run: release] }
+  - { name: at-rest, when: { turn: None }, idle: true }
+
+sequences:
+  record-move:
+    - object: moving
+      patch: { metadata: { annotations: { cns.vmware.com/migrate-to-storagepool: "${next.pool}", interlock.dev/migration-due: "${now}" } } }
+      on: { Forbidden: &unwritable [{ run: fail, with: { reason: "${fault.message}" } }, dismiss: fault], Invalid: *unwritable }
+
+  attempt:
+    - object: claim
+      patch: { metadata: { annotations: { interlock.dev/migration-attempts: "${string(count)}", interlock.dev/migration-due: null } } }
+    - call: disks.relocate
+      with: ${place}
+      on:
+        Refused:
+          - object: claim
+            patch:
+              metadata:
+                annotations:
+                  interlock.dev/migration-due: ${now + duration(string(waitsMs[?(count - 1)].orValue(0)) + "ms")}
+                  interlock.dev/migration-error: ${fault.message}
+          - dismiss: fault
+    - run: arrive
+
+  # One write, so the claim never lacks both.
+  arrive:
+    - { object: claim, patch: { metadata: { annotations: { failure-domain.beta.vmware.com/storagepool: "${notes[targetKey]}" } } } }
+    - { run: forget-move, object: claim }
+
+  forget-move:
+    - patch:
+        metadata:
+          annotations:
+            cns.vmware.com/migrate-to-storagepool: null
+            interlock.dev/migration-due: null
+            interlock.dev/migration-attempts: null
+            interlock.dev/migration-error: null
+
+  forget-moves:
+    - { forEach: planned, as: one, limit: 1000000, do: [{ run: forget-move, object: one }] }
+
+  succeed:
+    - status: { diskDecomm: { status: done, reason: null } }
+    - event: { type: Normal, reason: DrainDone, note: "The drain with the mode ${mode.value()} is done." }
+
+  # Noted before the moves are dropped, or a crash between the two would start the drain afresh.
+  fail:
+    - patch: { metadata: { annotations: { interlock.dev/drain-failure: "${reason}" } } }
+
+  release:
+    - patch: { metadata: { annotations: { interlock.dev/drain: null, interlock.dev/drain-failure: null } } }
+    - removeFinalizer: ${finalizer}

@@ -1,0 +1,82 @@
+apiVersion: interlock.dev/v1alpha1
+kind: Procedure
+metadata: { name: find-pod }
+description: The first half of GetPodVMUUIDAnnotation. Waits for a pending pod that uses the volume on the node.
+input:
+  type: object
+  required: [volumeID, nodeName, deadline]
+  properties: { volumeID: { type: string }, nodeName: { type: string }, deadline: { type: string } }
+output: { resource: Pod }
+reads:
+  volumes: { kind: PersistentVolume, by: { spec.csi.volumeHandle: "${input.volumeID}" }, where: it.spec.csi.driver == driver }
+  ref: volumes[?0].spec.claimRef
+  pods:
+    kind: Pod
+    namespace: ${ref[?"namespace"]}
+    by: { spec.volumes.persistentVolumeClaim.claimName: "${ref.name}" }
+    where: it.?status.phase.orValue("") == "Pending" && it.spec.?nodeName.orValue("") == input.nodeName
+facts:
+  blank: input.volumeID == "" || input.nodeName == ""
+  volumeIs: 'size(volumes) == 0 ? "Missing" : ref.hasValue() ? "Claimed" : "Unclaimed"'
+  hasPod: size(pods) > 0
+  late: { after: timestamp(input.deadline) }
+rows:
+  - { name: blank, when: { blank: true }, do: [{ refuse: Invalid, message: give both volumeID and nodeName }] }
+  - name: no-volume
+    when: { volumeIs: Missing }
+    fresh: [volumes]
+    do: [{ refuse: NoVolume, message: "no PersistentVolume of ${driver} has the handle ${input.volumeID}" }]
+  - name: unclaimed
+    when: { volumeIs: Unclaimed }
+    fresh: [volumes]
+    do: [{ refuse: NoVolume, message: "the PersistentVolume ${volumes[0].metadata.name} has no claim" }]
+  - { name: found, when: { hasPod: true }, do: [reply: "${pods[0]}"] }
+  - { name: await-pod, when: { late: false }, waitsFor: a pod, idle: true }
+  - name: no-pod
+    when: { late: true }
+    do: [{ refuse: NoPod, message: "no pending pod on ${input.nodeName} came to use the volume ${input.volumeID} in time" }]
+---
+apiVersion: interlock.dev/v1alpha1
+kind: Procedure
+metadata: { name: pod-vm }
+description: The second half. Waits for the VM of that pod, whatever its phase.
+input:
+  type: object
+  required: [pod, deadline]
+  properties: { pod: { resource: Pod }, deadline: { type: string } }
+output: { type: string }
+subject: { kind: Pod, namespace: '${input.pod.metadata["namespace"]}', name: "${input.pod.metadata.name}", live: true }
+reads:
+  key: input.pod.metadata["namespace"] + "/" + input.pod.metadata.name
+  vm: self.metadata.?annotations[?vmKey]
+facts:
+  gone: self == null || self.metadata.uid != input.pod.metadata.uid
+  hasVm: vm.hasValue()
+  late: { after: timestamp(input.deadline) }
+rows:
+  - { name: gone, when: { gone: true }, do: [{ refuse: NotFound, message: "the pod ${key} was deleted" }] }
+  - { name: found, when: { hasVm: true }, do: [reply: "${vm.value()}"] }
+  - { name: await-vm, when: { late: false }, waitsFor: the pod's VM, idle: true }
+  - { name: no-vm, when: { late: true }, do: [{ refuse: NotFound, message: "the pod ${key} got no annotation ${vmKey} in time" }] }
+---
+apiVersion: interlock.dev/v1alpha1
+kind: Procedure
+metadata: { name: host-annotation }
+description: GetHostAnnotation.
+input:
+  type: object
+  required: [hostName, annotationKey]
+  properties: { hostName: { type: string }, annotationKey: { type: string } }
+output: { type: string }
+subject: { kind: Node, name: "${input.hostName}", watch: false }
+reads:
+  value: self.metadata.?annotations[?input.annotationKey]
+facts:
+  exists: self != null
+  annotated: value.hasValue()
+rows:
+  - { name: no-node, when: { exists: false }, do: [{ refuse: NoNode, message: 'there is no Node "${input.hostName}"' }] }
+  - { name: found, when: { annotated: true }, do: [reply: "${value.value()}"] }
+  - name: no-annotation
+    when: { annotated: false }
+    do: [{ refuse: NotFound, message: 'the Node ${input.hostName} has no annotation "${input.annotationKey}"' }]

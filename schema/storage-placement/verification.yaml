@@ -1,0 +1,236 @@
+apiVersion: interlock.dev/v1alpha1
+kind: Verification
+metadata: { name: storage-placement }
+
+# A pool's datastore, a claim's volume and its handle all have the name of the pool or the claim.
+outside:
+  type: object
+  required: [disks]
+  properties:
+    disks:
+      type: object
+      additionalProperties:
+        type: object
+        required: [on]
+        properties: { on: { type: string }, vm: { type: string }, blocked: { type: boolean } }
+
+reads:
+  pools: { kind: StoragePool }
+  claims: { kind: PersistentVolumeClaim }
+  source: { kind: StoragePool, name: old }
+  a: { kind: StoragePool, name: a }
+  late: { kind: PersistentVolumeClaim, namespace: app, name: late }
+  other: { kind: PersistentVolumeClaim, namespace: app, name: other }
+  disks: outside.disks
+  # Each claim with where it is said to be, where it is to go, and its size.
+  places: >-
+    claims.map(c, {"name": c.metadata.name, "pool": c.metadata.?annotations[?poolKey].orValue(""),
+      "target": c.metadata.?annotations[?targetKey].orValue(""), "group": c.metadata.?annotations[?requiredKey].orValue("")})
+  asked: pools.filter(p, p.spec.parameters[?"decommMode"].hasValue() && !has(p.metadata.deletionTimestamp))
+  emptied: >-
+    pools.filter(p, p.?status.diskDecomm[?"status"].orValue("") == "done" && p.spec.parameters[?"decommMode"].orValue("noAction") != "noAction")
+    .map(p, p.metadata.name)
+
+invariants:
+  # Every volume takes 10, and a pool's label says how many fit.
+  no-pool-is-over-committed: >-
+    pools.all(p, size(places.filter(c, p.metadata.name in [c.pool, c.target, disks[?c.name].on.orValue("")])) <= int(p.metadata.labels.fits))
+  required-peers-never-share-a-pool: >-
+    places.all(c, c.group == "" || pools.all(p, size(places.filter(d, d.group == c.group && p.metadata.name in [d.pool, d.target])) <= 1))
+  a-claim-knows-where-its-volume-may-be: places.all(c, !(c.name in disks) || disks[c.name].on in [c.pool, c.target])
+  done-means-empty: disks.all(id, !(disks[id].on in emptied)) && places.all(c, !(c.pool in emptied))
+  done-has-no-reason: pools.all(p, p.?status.diskDecomm[?"status"].orValue("") != "done" || !("reason" in p.status.diskDecomm))
+  one-drain-at-a-time: size(pools.filter(p, p.metadata.?annotations[?turnKey].orValue("") == "Running")) <= 1
+
+writes:
+  result-only-on-request:
+    for: StoragePool
+    holds: >-
+      !object.?status.diskDecomm.hasValue() || object.status.diskDecomm == oldObject.?status.diskDecomm.orValue({})
+      || oldObject.spec.parameters[?"decommMode"].orValue("") in ["evacuateAll", "ensureAccessibility", "noAction"]
+  detached-before-done:
+    for: StoragePool
+    holds: >-
+      object.?status.diskDecomm[?"status"].orValue("") != "done" || oldObject.?status.diskDecomm.hasValue()
+      || disks.all(id, disks[id].on != object.metadata.name || !disks[id].?vm.hasValue())
+
+settled:
+  every-request-is-answered: '!gates.DiskDecommission || asked.all(p, p.?status.diskDecomm.hasValue())'
+  no-stale-result: '!gates.DiskDecommission || pools.all(p, "decommMode" in p.spec.parameters || !p.?status.diskDecomm.hasValue())'
+  fails-only-with-cause: >-
+    pools.all(p, p.?status.diskDecomm[?"status"].orValue("") != "fail")
+  every-claim-names-its-pool: places.all(c, c.target == "" && (!(c.name in disks) || disks[c.name].on == c.pool))
+  nothing-is-left-behind: >-
+    pools.all(p, !p.metadata.?annotations[?turnKey].hasValue() && !has(p.metadata.finalizers))
+    && claims.all(c, !c.metadata.?annotations[?dueKey].hasValue() && !c.metadata.?annotations[?attemptsKey].hasValue())
+  only-what-came-stays-reserved: >-
+    pools.all(p, reservationsOn(p).all(entry, places.exists(c, "app/" + c.name == entry.claim && c.pool in ["", p.metadata.name])))
+
+moves:
+  ask:
+    says: An administrator asks for a drain
+    when: source != null
+    do: [{ object: source, patch: { spec: { parameters: { decommMode: evacuateAll } } } }]
+  cancel: { says: The administrator cancels, when: source != null, do: [{ object: source, patch: { spec: { parameters: { decommMode: null } } } }] }
+  only-detach: { says: The administrator changes the mode to noAction, do: [{ object: source, patch: { spec: { parameters: { decommMode: noAction } } } }] }
+  close-target: { says: The pool a goes into maintenance, do: [{ object: a, status: { error: { state: DatastoreInMM } } }] }
+  remove-source: { says: The syncer deletes the pool, when: source != null, do: [delete: source] }
+  strip-turn: { says: Someone removes our annotation, do: [{ object: source, patch: { metadata: { annotations: { interlock.dev/drain: null } } } }] }
+  turn-off: { says: The gate is turned off, gates: { DiskDecommission: false } }
+  place-late: { says: The CSI driver asks for a pool, ask: place-claim, with: { claimNamespace: app, name: late, hosts: [host] } }
+  place-other: { says: The CSI driver asks for a pool for another claim, ask: place-claim, with: { claimNamespace: app, name: other, hosts: [host] } }
+  provision:
+    says: The placed claim gets its volume
+    automatic: true
+    when: late.?metadata.annotations[?poolKey].orValue("") in ["old", "a"] && !has(late.spec.volumeName)
+    change: { disks: { late: { on: "${late.metadata.annotations[poolKey]}" } } }
+    do:
+      - create:
+          kind: PersistentVolume
+          metadata: { name: late }
+          spec: { capacity: &ten { storage: "10" }, claimRef: { namespace: app, name: late }, csi: { driver: any, volumeHandle: late } }
+      - { object: late, patch: { spec: { volumeName: late } } }
+      - { object: late, status: { phase: Bound } }
+  refresh:
+    says: The syncer publishes the capacity of a
+    do:
+      - object: a
+        status: { capacity: { allocatableSpace: '${10 * (int(a.metadata.labels.fits) - size(disks.filter(id, disks[id].on == "a"))) + 1}' } }
+
+scenarios:
+  - name: two-volumes
+    description: A drain that the administrator may cancel and ask for again, at any point.
+    gates: &on { DiskDecommission: true }
+    outside: { disks: { one: { on: old }, two: { on: old } } }
+    objects:
+      - &source
+        kind: StoragePool
+        metadata: { name: old, labels: { cns.vmware.com/StoragePoolType: vsanD, fits: "2" } }
+        spec: { driver: "${driver}", parameters: { datastoreUrl: old, decommMode: evacuateAll } }
+        status: &roomForOne { accessibleNodes: [host], compatibleStorageClasses: [direct], capacity: { allocatableSpace: 11 } }
+      - &roomy
+        kind: StoragePool
+        metadata: { name: a, labels: { cns.vmware.com/StoragePoolType: vsanD, fits: "2" } }
+        spec: { driver: "${driver}", parameters: { datastoreUrl: a } }
+        status: &roomForTwo { <<: *roomForOne, capacity: { allocatableSpace: 21 } }
+      - &one
+        kind: PersistentVolumeClaim
+        metadata: { namespace: app, name: one, annotations: &onSource { failure-domain.beta.vmware.com/storagepool: old } }
+        spec: { <<: &wish { storageClassName: direct, resources: { requests: *ten } }, volumeName: one }
+        status: { phase: Bound }
+      - &two { <<: *one, metadata: { namespace: app, name: two, annotations: *onSource }, spec: { <<: *wish, volumeName: two } }
+      - &volumeOne
+        kind: PersistentVolume
+        metadata: { name: one }
+        spec: { capacity: *ten, claimRef: { namespace: app, name: one }, csi: { driver: any, volumeHandle: one } }
+      - &volumeTwo
+        kind: PersistentVolume
+        metadata: { name: two }
+        spec: { capacity: *ten, claimRef: { namespace: app, name: two }, csi: { driver: any, volumeHandle: two } }
+    moves: [ask, cancel]
+    bounds: { faults: 1, edits: 2 }
+
+  - name: interrupted-drain
+    description: The target closes, the mode changes, the pool is deleted, or the gate is turned off.
+    gates: *on
+    outside: &oneDisk { disks: { one: { on: old } } }
+    objects:
+      - *source
+      - &a { <<: *roomy, metadata: { name: a, labels: &fitsOne { cns.vmware.com/StoragePoolType: vsanD, fits: "1" } }, status: *roomForOne }
+      - &b { <<: *a, metadata: { name: b, labels: *fitsOne }, spec: { driver: "${driver}", parameters: { datastoreUrl: b } } }
+      - *one
+      - *volumeOne
+    moves: [close-target, only-detach, remove-source, turn-off]
+    bounds: { faults: 1, edits: 1 }
+
+  - name: drain-and-placement
+    description: A call at any replica wants the room that the drain does.
+    gates: *on
+    outside: *oneDisk
+    objects:
+      - *source
+      - *a
+      - *one
+      - *volumeOne
+      - &late { kind: PersistentVolumeClaim, metadata: { namespace: app, name: late }, spec: *wish, status: { phase: Pending } }
+      - &class
+        kind: StorageClass
+        metadata: { name: direct, annotations: { cns.vmware.com/StoragePoolTypeHint: cns.vmware.com/vsanD } }
+        volumeBindingMode: WaitForFirstConsumer
+    moves: [place-late]
+    bounds: { faults: 1, edits: 1 }
+    waives: &mayFail { fails-only-with-cause: here it may have one }
+
+  - name: placed-on-the-source
+    description: A claim is placed on the pool just as its drain begins.
+    gates: *on
+    outside: { disks: {} }
+    objects:
+      - { <<: *source, spec: { driver: "${driver}", parameters: { datastoreUrl: old } }, status: *roomForTwo }
+      - *a
+      - *late
+      - *class
+    moves: [place-late, ask, provision]
+    bounds: { faults: 0, edits: 2 }
+
+  - name: two-placements
+    description: Two calls, at any replicas, for the last room. One claim is bound before the capacity falls.
+    outside: { disks: {} }
+    objects: [*a, *late, { <<: *late, metadata: { namespace: app, name: other } }, *class]
+    moves: [place-late, place-other, provision, refresh]
+    bounds: { faults: 1, edits: 3 }
+
+  - name: two-peers
+    description: There is room for both, but they must not share it.
+    outside: { disks: {} }
+    objects:
+      - *roomy
+      - { <<: *late, metadata: { namespace: app, name: late, annotations: &apart { placement.beta.vmware.com/storagepool_antiAffinityRequired: db } } }
+      - { <<: *late, metadata: { namespace: app, name: other, annotations: *apart } }
+      - *class
+    moves: [place-late, place-other, provision, refresh]
+    bounds: { faults: 0, edits: 3 }
+
+  - name: two-drains
+    gates: *on
+    outside: { disks: {} }
+    objects: [*source, { <<: *b, spec: { driver: "${driver}", parameters: { decommMode: ensureAccessibility } } }]
+    moves: [cancel, strip-turn]
+    bounds: { faults: 1, edits: 1 }
+
+  - name: stubborn-volume
+    description: An earlier process has made all but the last attempt at one move.
+    gates: *on
+    outside: { disks: { one: { on: old, blocked: true } } }
+    objects:
+      - *source
+      - *a
+      - *volumeOne
+      - <<: *one
+        metadata:
+          namespace: app
+          name: one
+          annotations: { <<: *onSource, cns.vmware.com/migrate-to-storagepool: a, interlock.dev/migration-attempts: "14" }
+    bounds: { faults: 1, edits: 0 }
+    waives: *mayFail
+
+  - name: no-action
+    gates: *on
+    outside: { disks: { one: { on: old, vm: vm-1 } } }
+    objects:
+      - &detaching { <<: *source, spec: { driver: "${driver}", parameters: { decommMode: noAction } } }
+      - *one
+      - *volumeOne
+      - kind: Pod
+        metadata: { namespace: app, name: app, annotations: { vmware-system-vm-uuid: vm-1 } }
+        spec: { volumes: [{ name: data, persistentVolumeClaim: { claimName: one } }] }
+    moves: [cancel]
+    bounds: { faults: 1, edits: 1 }
+    waives: { fails-only-with-cause: any error fails it }
+
+  - name: no-volume
+    gates: *on
+    outside: { disks: {} }
+    objects: [*detaching, *one]
+    bounds: { faults: 0, edits: 0 }
+    waives: *mayFail

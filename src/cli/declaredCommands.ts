@@ -1,0 +1,57 @@
+import type { Command } from 'commander';
+import { KubeClient } from '../kube/KubeClient.js';
+import { loadProject } from '../runtime/loadProject.js';
+import { toCel } from '../table/cel/values.js';
+import type { JsonObject } from '../table/json.js';
+import type { Controller, Procedure, Project } from '../table/model.js';
+import { DYN } from '../table/valueType.js';
+import { type ConfigurationFlags, addConfigurationFlags, loadControllers, withDevFlags } from './configuration.js';
+import { type Format, formatOption, projectOption } from './options.js';
+
+interface Flags extends ConfigurationFlags {
+  project: string;
+  kubeconfig?: string;
+  format: Format;
+}
+
+/** Adds the commands that the procedures of the project in `root` declare. */
+export function addDeclaredCommands(program: Command, root: string): void {
+  const project = loadProject(root);
+  for (const controller of project.controllers.values()) {
+    for (const procedure of controller.procedures) {
+      const { command, description = '', input } = procedure;
+      if (!command) continue;
+      const added = addConfigurationFlags(program.command(command.name).description(description))
+        .option('--kubeconfig <file>', '(default: $KUBECONFIG or ~/.kube/config)')
+        .addOption(formatOption())
+        .addOption(projectOption());
+      for (const name of command.arguments) added.argument(`<${name}>`, input.properties?.[name]?.description);
+      added.action(() => {
+        const given = Object.fromEntries(command.arguments.map((name, index) => [name, added.args[index]]));
+        return runCommand(project, controller, procedure, given, added.opts<Flags>());
+      });
+    }
+  }
+}
+
+async function runCommand(
+  project: Project,
+  controller: Controller,
+  procedure: Procedure,
+  input: JsonObject,
+  flags: Flags,
+): Promise<void> {
+  const { callOnce } = await import('../runtime/callOnce.js');
+  const [loaded] = await loadControllers(project, [controller], withDevFlags(flags));
+  const client = await KubeClient.fromKubeconfig(flags.kubeconfig);
+  try {
+    const output = loaded ? await callOnce(loaded, procedure, input, client) : null;
+    const variables = new Map<string, unknown>(Object.entries(controller.constants));
+    variables.set('input', input).set('output', toCel(output, DYN));
+    console.log(
+      flags.format === 'json' ? JSON.stringify(output, null, 2) : procedure.command?.prints.evaluate(variables),
+    );
+  } finally {
+    client.close();
+  }
+}

@@ -1,0 +1,6 @@
+import type { SnapshotTopologyModel } from '../../../generated/controllers/snapshot-topology.js';
+import { functions } from './functions.js';
+
+const model: SnapshotTopologyModel = { effects: {}, functions };
+
+export default model;

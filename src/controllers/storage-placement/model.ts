@@ -1,0 +1,32 @@
+// vCenter, as the model checker sees it. A test holds this to the real effects and the simulator.
+import { EffectFault } from 'kube-interlock';
+import type { DisksFault, StoragePlacementModel } from '../../../generated/controllers/storage-placement.js';
+import { functions } from './functions.js';
+import { planDrain } from './planner.js';
+
+function refuse(message: string): never {
+  throw new EffectFault<DisksFault>('Refused', message);
+}
+
+const model: StoragePlacementModel = {
+  functions,
+  effects: {
+    planner: { plan: planDrain },
+    disks: {
+      isOn: ({ volumeID, datastoreUrl }, { disks }) => disks[volumeID]?.on === datastoreUrl,
+      relocate: ({ volumeID, datastoreUrl }, { disks }) => {
+        const disk = disks[volumeID] ?? refuse('NotFound');
+        if (disk.on !== datastoreUrl && disk.blocked) refuse('the disk is blocked');
+        disk.on = datastoreUrl;
+      },
+      detach: ({ volumeID, vm }, { disks }) => {
+        const disk = disks[volumeID];
+        if (disk?.vm !== vm) return;
+        if (disk.blocked) refuse('the disk is blocked');
+        delete disk.vm;
+      },
+    },
+  },
+};
+
+export default model;

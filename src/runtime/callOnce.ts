@@ -1,0 +1,42 @@
+import type { KubeClient } from '../kube/KubeClient.js';
+import type { Json, JsonObject } from '../table/json.js';
+import type { Procedure } from '../table/model.js';
+import { ClusterView } from './ClusterView.js';
+import { Driver } from './Driver.js';
+import { Effects } from './Effects.js';
+import { EventRecorder } from './EventRecorder.js';
+import { Gates } from './Gates.js';
+import { createLogger } from './log.js';
+import { Metrics } from './Metrics.js';
+import { ProcedureRunner } from './ProcedureRunner.js';
+import type { LoadedController } from './RunningController.js';
+import { Wakeups } from './Wakeups.js';
+import { Writer } from './Writer.js';
+
+/** Runs a procedure outside any runtime. With no cache every read is live, and as in a dry run nothing is changed. */
+export async function callOnce(
+  { controller, start, settings }: LoadedController,
+  procedure: Procedure,
+  input: JsonObject,
+  client: KubeClient,
+): Promise<Json> {
+  const [log, wakeups] = [createLogger('silent'), new Wakeups()];
+  const view = new ClusterView(client, new Map(), wakeups, log);
+  const effects = new Effects(controller, start, settings, log);
+  const driver = new Driver({
+    view,
+    effects,
+    writer: new Writer(client, view),
+    gates: new Gates(new Map(), wakeups, log),
+    events: new EventRecorder(client),
+    metrics: new Metrics(),
+    mayAct: () => true,
+    dryRun: true,
+  });
+  try {
+    const runner = new ProcedureRunner(procedure, { driver, wakeups, settings, log });
+    return await runner.call(input, new AbortController().signal);
+  } finally {
+    await effects.stop();
+  }
+}
