@@ -1,25 +1,14 @@
 // Many claim transfers at once, against one alone, on a control plane with its default binder.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { DevCluster } from '../dist/lib/src/dev/DevCluster.js';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { waitFor } from '../dist/lib/src/dev/waitFor.js';
 import { EVENTS } from '../dist/lib/src/runtime/EventRecorder.js';
-import { PACKAGE_ROOT as root, loadProject } from '../dist/lib/src/runtime/loadProject.js';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { withCluster } from './benchCluster.js';
 
 const COUNT = 200;
-const dir = mkdtempSync(join(tmpdir(), 'interlock-bench-'));
-const project = loadProject(root);
-const controllers = [project.controllers.get('namespace-transfer')];
-const cluster = new DevCluster({ root, project, controllers, dir, say: console.error });
+let bench;
 
-const list = async (kind, namespace) =>
-  (await cluster.controlPlane.client.list(project.resources.get(kind), { namespace })).items;
-const create = (kind, metadata, spec) => {
-  const resource = project.resources.get(kind);
-  return cluster.controlPlane.client.create(resource, { apiVersion: resource.apiVersion, kind, metadata, spec });
-};
+const list = async (kind, namespace) => (await bench.client.list(bench.kind(kind), { namespace })).items;
+const create = (kind, metadata, spec) => bench.create(kind, { metadata, spec });
 const allIn = (phase, kind, namespace, count) =>
   waitFor(
     `${count} of ${kind} to be ${phase}`,
@@ -66,13 +55,13 @@ async function transfer(count, round) {
   return seconds;
 }
 
-try {
-  await cluster.start();
-  await cluster.startController();
+await withCluster('namespace-transfer', async (started) => {
+  bench = started;
+  await bench.cluster.startController();
   const alone = [];
   for (let round = 0; round < 5; round += 1) alone.push(await transfer(1, round));
   const [one, many] = [Math.min(...alone), await transfer(COUNT, 'all')];
-  const { items: events } = await cluster.controlPlane.client.list(EVENTS);
+  const { items: events } = await bench.client.list(EVENTS);
   const complaints = events.filter(({ reason }) => ['ClaimMisbound', 'ClaimLost'].includes(reason)).length;
   const retained = (await list('PersistentVolume')).filter(
     ({ spec }) => spec.persistentVolumeReclaimPolicy !== 'Delete',
@@ -81,7 +70,4 @@ try {
   console.log(`${COUNT} at once: all Complete in ${many.toFixed(1)} s, ${(many / one).toFixed(0)} times the fastest`);
   console.log(`${complaints} ClaimMisbound or ClaimLost events, ${retained} policies not restored`);
   if (complaints + retained > 0) process.exitCode = 1;
-} finally {
-  await cluster.stop();
-  rmSync(dir, { recursive: true });
-}
+});

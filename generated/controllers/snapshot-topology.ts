@@ -1,5 +1,5 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { Procedure, Server, StartContext, ControllerHooks, Modelled } from 'kube-interlock';
+import type { Procedure, Server, StartContext, ControllerHooks } from 'kube-interlock';
 import type { VolumeSnapshotContent } from '../resources/VolumeSnapshotContent.js';
 import type { Node } from '../resources/Node.js';
 
@@ -105,7 +105,6 @@ export interface SnapshotTopologyOutside {
 
 /** The default export of src/controllers/snapshot-topology/model.ts. */
 export interface SnapshotTopologyModel {
-  effects: {  };
   functions: SnapshotTopologyFunctions;
 }
 

@@ -9,7 +9,9 @@ export interface Pod {
     nodeName?: string;
     volumes?: {
       name: string;
-      ephemeral?: {};
+      ephemeral?: {
+        [k: string]: unknown;
+      };
       persistentVolumeClaim?: {
         claimName: string;
       };

@@ -42,7 +42,7 @@ schema:
             required: [name]
             properties:
               name: { type: string }
-              ephemeral: { type: object }
+              ephemeral: { type: object, x-kubernetes-preserve-unknown-fields: true }
               persistentVolumeClaim:
                 type: object
                 required: [claimName]

@@ -54,7 +54,8 @@ export async function writeControllerModule(file: SourceFile, controller: Contro
     );
   if (controller.functions.size > 0) await addFunctions(file, `${name}Functions`, controller);
   if (serves) await addProcedures(file, `${name}Procedures`, controller);
-  if (controller.verification) await addModel(file, name, controller, controller.verification.outside);
+  if (controller.verification && hasCode(controller))
+    await addModel(file, name, controller, controller.verification.outside);
 
   const parts = [
     ...(groups.length > 0
@@ -139,13 +140,13 @@ async function addModel(
   const outsideType = await addType(file, `${name}Outside`, outside);
   const groups = [...new Set([...effects.values()].map(({ group }) => group))];
   const modelled = groups.map((group) => `${group}: Modelled<${pascalCase(group)}Effects, ${outsideType}>`);
-  file.getImportDeclarationOrThrow('kube-interlock').addNamedImport('Modelled');
+  if (groups.length > 0) file.getImportDeclarationOrThrow('kube-interlock').addNamedImport('Modelled');
   file.addInterface({
     isExported: true,
     name: `${name}Model`,
     docs: [`The default export of src/controllers/${folder}/model.ts.`],
     properties: [
-      { name: 'effects', type: `{ ${modelled.join('; ')} }` },
+      ...(groups.length > 0 ? [{ name: 'effects', type: `{ ${modelled.join('; ')} }` }] : []),
       ...(functions.size > 0 ? [{ name: 'functions', type: `${name}Functions` }] : []),
     ],
   });

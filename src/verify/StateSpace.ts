@@ -84,7 +84,7 @@ export class StateSpace {
       } as const;
       const verdict = applyWrite(undefined, write, {
         uid: () => given.metadata.uid ?? `${name.name}#1`,
-        time: (given.metadata.creationTimestamp as string | undefined) ?? new Date(EPOCH).toISOString(),
+        time: given.metadata.creationTimestamp ?? new Date(EPOCH).toISOString(),
       });
       if (verdict.type === 'stored' && verdict.object) return [objectKey(resource.kind, name), verdict.object];
       throw new SchemaError([

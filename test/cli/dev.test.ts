@@ -49,6 +49,7 @@ test('the commands that dev prints work, and SIGINT stops everything', async () 
   expect(stderr).toMatch(/^Error from server \(Forbidden\).*VM-managed/m);
   expect(stdout).toContain('"inCatalog":false');
   expect(stdout).toMatch(/take-reports .* Complete +Transferred/);
+  expect(stdout).toMatch(/large, 50Gi. -> disk-3.*storagepool.*disk-1 condition met/s);
   expect(stdout).toMatch(/enabled +true.*listed +false.*Row\n +with-vm/s);
   await eventually(async () => {
     const volumes = await (await fetch(`${dev.info.simulator}/volumes`)).json();
@@ -58,7 +59,8 @@ test('the commands that dev prints work, and SIGINT stops everything', async () 
       inCatalog: true,
       pending: false,
     };
-    expect(volumes).toEqual([listed, listed]);
+    expect(volumes).toEqual(Array(6).fill(listed));
+    expect((await dev.kubectl('get', 'pod', 'reader', '-o=json')).stdout).toContain('cannot restore');
   });
   expect(await interlock('dev', '--dir', dev.dir)).toMatchObject({
     status: 1,

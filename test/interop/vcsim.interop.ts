@@ -94,6 +94,25 @@ test("a volume goes to a VM and back on govmomi's simulator, but only once FCD i
   ]);
 });
 
+test('the client finds a datastore by its URL, and tells that a VM is missing or lacks a disk', async () => {
+  const [{ catalog, inventory }] = vSphere.vCenters();
+  const [datastore] = await inventory.findDatastores('LocalDS_0', signal);
+  const spec = {
+    cluster: { id: 'interop', flavor: 'VANILLA' },
+    pv: { name: 'other' },
+    claim: { namespace: '', name: '' },
+  };
+  const id = await catalog.create({ ...spec, backing: { form: 'new', datastore, capacityInMb: 1 } }, signal);
+  const [{ datastoreUrl }] = await catalog.query([id], signal);
+  expect(await inventory.findDatastoreByUrl(datastoreUrl, signal)).toEqual(datastore);
+  expect(await inventory.findDatastoreByUrl('ds:///elsewhere/', signal)).toBeUndefined();
+  expect(await inventory.findVm('00000000-0000-0000-0000-000000000000', signal)).toBeUndefined();
+  // vcsim derives it from the name of its first VM.
+  const vm = await inventory.findVm('b4689bed-97f0-5bcd-8a4c-07477cc8f06f', signal);
+  expect([vm.type, await inventory.hasDisk(vm, id, signal)]).toEqual(['VirtualMachine', false]);
+  await expect(catalog.detach(id, vm, signal)).rejects.toThrow('NotFound');
+});
+
 test("the client logs in again after the server has ended its session, and reads the server's faults", async () => {
   const [{ session, catalog }] = vSphere.vCenters();
   const before = await session.login();

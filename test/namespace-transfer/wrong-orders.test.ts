@@ -1,9 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
-import { scratchFolder } from '../support/cluster.js';
 import { interlock } from '../support/interlock.js';
+import { findingsOfMutant } from '../support/mutant.js';
 
 const TARGET_REF = '{ apiVersion: v1, kind: PersistentVolumeClaim, namespace: "${to}", name: "${targetName}" }';
 const RESERVE = `replace: { spec.claimRef: ${TARGET_REF} }`;
@@ -12,20 +9,8 @@ const TARGET = '{ kind: PersistentVolumeClaim, metadata: { namespace: "${to}", n
 // The format has no place for owner references in a manifest, so the mutant has to hide them from the type checker.
 const OWNED = `'\${dyn({"namespace": to, "name": targetName, "ownerReferences": [{"kind": "Pod", "name": "owner", "uid": "o1"}]})}'`;
 
-async function findingsWith(file: string, scenario: string, from: string, to: string) {
-  const overlay = scratchFolder();
-  const text = readFileSync(join(PACKAGE_ROOT, 'schema/namespace-transfer', file), 'utf8');
-  expect(text).toContain(from);
-  mkdirSync(join(overlay.path, 'namespace-transfer'));
-  writeFileSync(
-    join(overlay.path, 'namespace-transfer', file),
-    text.replace(from, () => to),
-  );
-  const flags = [`--scenario=${scenario}`, '--faults=0', '--edits=0', '--format=json', `--overlay=${overlay.path}`];
-  const { stdout, stderr } = await interlock('verify', 'namespace-transfer', ...flags).finally(overlay.remove);
-  expect(stderr).not.toContain('.yaml');
-  return JSON.parse(stdout).reports[0].scenarios[0].findings.map(({ name }) => name);
-}
+const findingsWith = (file: string, scenario: string, from: string, to: string) =>
+  findingsOfMutant(`namespace-transfer/${file}`, from, to, `--scenario=${scenario}`, '--faults=0', '--edits=0');
 
 test('the claim table passes with 1 fault and 2 edits', async () => {
   const { status, stdout } = await interlock('verify', 'claim-transfer', '--scenario=claim');

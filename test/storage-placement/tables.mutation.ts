@@ -1,0 +1,82 @@
+import { expect, test } from '@jest/globals';
+import { findingsOfMutant } from '../support/mutant.js';
+
+const RESERVE = `    - object: chosen
+      patch: { metadata: { annotations: { interlock.dev/reservations: '\${reserve(chosen, [{"claim": self, "size": size}])}' } } }
+`;
+
+test.each([
+  [
+    'a placement that does not commit on the pool',
+    'place-claim',
+    RESERVE,
+    '',
+    'two-placements',
+    'no-pool-is-over-committed',
+  ],
+  [
+    'peers from the cache',
+    'place-claim',
+    'live: true, errorAs: peersError',
+    'errorAs: peersError',
+    'two-peers',
+    'required-peers-never-share-a-pool',
+  ],
+  [
+    'a ledger that trusts the cache',
+    'reservations',
+    'unseen.exists(entry,',
+    'false && unseen.exists(entry,',
+    'two-placements',
+    'no-pool-is-over-committed',
+  ],
+  [
+    'no wait for a move that may still land',
+    'decommission',
+    'unsettled: inDoubt',
+    'unsettled: "false"',
+    'two-volumes',
+    'a-claim-knows-where-its-volume-may-be',
+  ],
+  [
+    'a move that is not marked as under way',
+    'decommission',
+    '(count)}", interlock.dev/migration-due: null',
+    '(count)}"',
+    'two-volumes',
+    'a-claim-knows-where-its-volume-may-be',
+  ],
+  [
+    'a done that ignores the ledger',
+    'decommission',
+    ' || reservationsOn(self).exists(entry, !has(entry.from))',
+    '',
+    'placed-on-the-source',
+    'done-means-empty',
+  ],
+  [
+    'a turn that is taken in one step',
+    'decommission',
+    'interlock.dev/drain: Next',
+    'interlock.dev/drain: Running',
+    'two-drains',
+    'one-drain-at-a-time',
+  ],
+  [
+    'a result that stays',
+    'decommission',
+    'do: [status: { diskDecomm: null }]',
+    'idle: true',
+    'no-action',
+    'no-stale-result',
+  ],
+])('verify catches %s', async (_, file, from, to, scenario, property) => {
+  expect(await findingsOfMutant(`storage-placement/${file}.yaml`, from, to, `--scenario=${scenario}`)).toContain(
+    property,
+  );
+});
+
+test('verify catches a held pod that nothing wakes', async () => {
+  const mutant = ['snapshot-topology/restore-claims.yaml', ': digest(answer)', ': "same"'] as const;
+  expect(await findingsOfMutant(...mutant, '--scenario=late-snapshot')).toContain('pod-goes-when-it-can');
+});
