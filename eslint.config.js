@@ -37,6 +37,7 @@ export default defineConfig(
       globals: {
         process: 'readonly',
         console: 'readonly',
+        Buffer: 'readonly',
         URL: 'readonly',
         fetch: 'readonly',
         performance: 'readonly',

@@ -32,9 +32,10 @@ export async function inBatches(count, make) {
 }
 
 /** Milliseconds for one call after another. The first fifth warms up, and is left out. */
-export async function timeEach(count, call) {
+export async function timeEach(count, call, before) {
   const times = [];
   for (let at = 0; at < count; at += 1) {
+    await before?.(at);
     const began = performance.now();
     await call(at);
     times.push(performance.now() - began);

@@ -1,7 +1,6 @@
 // One filter call over 5,000 nodes, against a real API server, for a snapshot that a tenth of them can restore.
 import { Agent, request } from 'node:http';
 import { once } from 'node:events';
-import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inBatches, timeEach, withCluster } from './benchCluster.js';
 
@@ -33,25 +32,43 @@ await withCluster('snapshot-topology', async ({ cluster, client, kind, create })
   const size = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
   await create('PersistentVolumeClaim', { metadata, spec: { ...size, storageClassName: 'late', dataSource } });
   await cluster.startController();
-  await sleep(5000);
+  // For the control plane to digest the nodes.
+  await sleep(20_000);
 
   const { items } = await client.list(kind('Node'));
   // The scheduler's order is none in particular.
   const names = items.map((_, at) => `node-${(at * 2311) % NODES}`);
-  const measure = (volumes, nodes, passing, calls = CALLS) => {
+  const measure = async (volumes, nodes, passing, calls = CALLS, before = undefined) => {
     const body = JSON.stringify({ Pod: { metadata, spec: { volumes } }, ...nodes });
-    return timeEach(calls, async () => {
-      const [reply] = await once(request(cluster.info.extender, { method: 'POST', agent }).end(body), 'response');
-      const { NodeNames, Nodes } = await json(reply);
-      if ((NodeNames ?? Nodes.items).length !== passing) throw new Error('the wrong nodes passed');
-    });
+    let last;
+    const times = await timeEach(
+      calls,
+      async () => {
+        const [reply] = await once(request(cluster.info.extender, { method: 'POST', agent }).end(body), 'response');
+        last = Buffer.concat(await reply.toArray());
+      },
+      before,
+    );
+    const { NodeNames, Nodes } = JSON.parse(last);
+    if ((NodeNames ?? Nodes.items).length !== passing) throw new Error('the wrong nodes passed');
+    return times;
   };
   const restoring = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
   const plain = await measure([], { NodeNames: names }, NODES);
   const byName = await measure(restoring, { NodeNames: names }, NODES / 10);
+  const touch = (at) =>
+    client
+      .patch(kind('Node'), { name: names[at] }, { metadata: { annotations: { bench: 'yes' } } })
+      .then(() => sleep(20));
+  const changing = await measure(restoring, { NodeNames: names }, NODES / 10, CALLS, touch);
   const whole = await measure(restoring, { Nodes: { items } }, NODES / 10, 50);
-  console.log(`a pod with no claim, by name: ${plain.text}`);
-  console.log(`a restore, by name: ${byName.text}, ${(byName.median / plain.median).toFixed(1)} times that`);
-  console.log(`a restore, whole nodes: ${whole.text}, ${(whole.median / plain.median).toFixed(1)} times that`);
+  const results = {
+    'a pod with no claim': plain,
+    'a restore': byName,
+    'after a change to a node': changing,
+    'with whole nodes': whole,
+  };
+  for (const [what, { text, median }] of Object.entries(results))
+    console.log(`${what}: ${text}, ${(median / plain.median).toFixed(1)} times the first`);
 });
 agent.destroy();

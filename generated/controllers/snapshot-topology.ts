@@ -85,14 +85,13 @@ export type RestoreLimitOutput = {
 } | null;
 
 export interface LookUpNodesInput {
-  names: string[];
-  live: boolean;
+  names?: string[];
 }
 
 export interface SnapshotTopologyProcedures {
   /** For the extender. Where a pod with this claim may go. */
   restoreLimit: Procedure<RestoreLimitInput, RestoreLimitOutput>;
-  /** For the extender, when the scheduler sends only names. */
+  /** For the extender, when the scheduler sends only names. All the cached nodes, or the named ones as they are now. */
   lookUpNodes: Procedure<LookUpNodesInput, Node[]>;
 }
 

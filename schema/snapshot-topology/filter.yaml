@@ -23,7 +23,7 @@ rows:
     when: { exists: false }
     do: [{ run: hold, with: { awaited: "the PersistentVolumeClaim ${input.claimNamespace}/${input.name} to exist" } }]
   - { name: no-restore, when: { restores: false }, do: [run: allow] }
-  - { name: immediate, when: { immediate: true }, do: [run: allow] }
+  - { name: immediate, when: { immediate: true }, fresh: [class], do: [run: allow] }
   - include: by-snapshot
 sequences:
   allow: [reply: null]
@@ -33,16 +33,16 @@ sequences:
 apiVersion: interlock.dev/v1alpha1
 kind: Procedure
 metadata: { name: look-up-nodes }
-description: For the extender, when the scheduler sends only names.
+description: For the extender, when the scheduler sends only names. All the cached nodes, or the named ones as they are now.
 input:
   type: object
-  required: [names, live]
-  properties: { names: { type: array, items: { type: string } }, live: { type: boolean } }
+  properties: { names: { type: array, items: { type: string } } }
 output: { type: array, items: { resource: Node } }
 reads:
-  nodes: { kind: Node, names: "${input.names}" }
+  cached: { kind: Node }
+  named: { kind: Node, names: "${input.names}", live: true }
 facts:
-  live: input.live
+  byName: has(input.names)
 rows:
-  - { name: cached, when: { live: false }, do: [reply: "${nodes}"] }
-  - { name: live, when: { live: true }, fresh: [nodes], do: [reply: "${nodes}"] }
+  - { name: all, when: { byName: false }, do: [reply: "${cached}"] }
+  - { name: some, when: { byName: true }, do: [reply: "${named}"] }

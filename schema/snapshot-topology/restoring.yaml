@@ -3,14 +3,14 @@ kind: Fragment
 metadata: { name: restoring }
 description: >-
   What the snapshot behind the claim `self` means for its pods. A user supplies the sequences `allow`, `hold` and `confine`.
-  The scheduler asks within milliseconds of a change, so the reads are live.
+  The scheduler asks within milliseconds of a change, so terms are read live, and no pod is held on the cache's word.
 
 reads:
   origin: self.spec.?dataSourceRef.or(self.spec.?dataSource)
   snapshotSpace: 'origin[?"namespace"].orValue("") != "" ? origin.value()["namespace"] : self.metadata["namespace"]'
   snapshotKey: snapshotSpace + "/" + origin.value().name
-  class: { kind: StorageClass, name: "${self.spec.?storageClassName}", live: true }
-  snapshot: { kind: VolumeSnapshot, namespace: "${snapshotSpace}", name: "${origin.name}", live: true }
+  class: { kind: StorageClass, name: "${self.spec.?storageClassName}" }
+  snapshot: { kind: VolumeSnapshot, namespace: "${snapshotSpace}", name: "${origin.name}" }
   contentName: snapshot.?status.boundVolumeSnapshotContentName.orValue("")
   content: { kind: VolumeSnapshotContent, name: "${contentName}", live: true }
   ref: content.spec.volumeSnapshotRef
@@ -35,13 +35,21 @@ facts:
 groups:
   # The scheduler counts equal reasons together, so none names a node.
   by-snapshot:
-    - { name: no-snapshot, when: { snapshotIs: Missing }, do: [{ run: hold, with: { awaited: "the VolumeSnapshot ${snapshotKey} to exist" } }] }
-    - { name: unbound, when: { snapshotIs: Unbound }, do: [{ run: hold, with: { awaited: "the VolumeSnapshot ${snapshotKey} to be bound" } }] }
+    - name: no-snapshot
+      when: { snapshotIs: Missing }
+      fresh: [snapshot]
+      do: [{ run: hold, with: { awaited: "the VolumeSnapshot ${snapshotKey} to exist" } }]
+    - name: unbound
+      when: { snapshotIs: Unbound }
+      fresh: [snapshot]
+      do: [{ run: hold, with: { awaited: "the VolumeSnapshot ${snapshotKey} to be bound" } }]
     - name: no-content
       when: { snapshotIs: WithoutContent }
+      fresh: [snapshot]
       do: [{ run: hold, with: { awaited: "the VolumeSnapshotContent ${contentName} of ${snapshotKey} to exist" } }]
     - name: disowned
       when: { snapshotIs: Disowned }
+      fresh: [snapshot]
       do: [{ run: hold, with: { awaited: "the VolumeSnapshotContent ${contentName} to point back at ${snapshotKey}" } }]
     - name: unreadable
       when: { termsAre: Unreadable }
@@ -54,5 +62,6 @@ groups:
     - name: not-ready
       description: The topology may still arrive.
       when: { ready: false }
+      fresh: [snapshot]
       do: [{ run: hold, with: { awaited: "the VolumeSnapshot ${snapshotKey} to be ready" } }]
     - { name: anywhere, when: { ready: true }, do: [run: allow] }

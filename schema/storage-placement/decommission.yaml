@@ -12,7 +12,7 @@ reads:
   mode: self.?spec.parameters[?"decommMode"]
   outcome: self.?status.diskDecomm
   failure: self.metadata.?annotations[?"interlock.dev/drain-failure"]
-  rivals: { kind: StoragePool, by: { 'metadata.annotations["interlock.dev/drain"]': [Next, Running] }, where: it.metadata.name != here }
+  rivals: { kind: StoragePool, having: 'metadata.annotations["interlock.dev/drain"]', where: it.metadata.name != here }
   # A move in doubt comes first, and one that has failed goes behind the others, so it holds none of them up.
   first: planned.sortBy(planned.map(c, c.metadata.annotations[?dueKey].orValue("")))[?0].metadata
   claim: { kind: PersistentVolumeClaim, namespace: '${first[?"namespace"]}', name: "${first.name}" }

@@ -51,9 +51,7 @@ reads:
   # Live, and after the pools: a peer that has left a ledger is then sure to show its pool.
   peers: { kind: PersistentVolumeClaim, namespace: '${antiAffinity ? input.claimNamespace : ""}', live: true, errorAs: peersError }
   pending: { kind: PersistentVolumeClaim, by: { status.phase: Pending }, errorAs: pendingError }
-  moving:
-    kind: PersistentVolumeClaim
-    by: { 'metadata.annotations["cns.vmware.com/migrate-to-storagepool"]': "${pools.map(pool, pool.metadata.name)}" }
+  moving: { kind: PersistentVolumeClaim, having: 'metadata.annotations["cns.vmware.com/migrate-to-storagepool"]' }
   choice: selectPool(self, hosts, antiAffinity, pools, peers + pending + moving)
   size: self.spec.resources.requests.storage
 

@@ -51,7 +51,8 @@ export interface Query {
   name: string | undefined;
   /** In place of a name: the keys of several objects. */
   keys?: readonly string[] | undefined;
-  by: { path: string; values: readonly string[] } | undefined;
+  /** With no value, any will do. */
+  by: { path: string; value: string | undefined } | undefined;
   live: boolean;
 }
 

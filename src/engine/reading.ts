@@ -28,40 +28,50 @@ export function queryOf(read: Read, variables: Variables): Query | undefined {
     const value = expression.evaluate(variables);
     return typeof value === 'string' ? value : '';
   };
-  const listOf = (expression: Expression | undefined): string[] | undefined =>
-    expression && [...new Set(stringsAt(expression.evaluate(variables), []))].filter(Boolean);
-  const [name, namespace] = [textOf(read.name), textOf(read.namespace)];
-  const values = listOf(read.by?.value);
-  const keys = listOf(read.names)?.flatMap((it) => keysOf(it, namespace, read.resource));
-  if (name === '' || namespace === '' || values?.length === 0 || keys?.length === 0) return undefined;
+  const [name, namespace, value] = [textOf(read.name), textOf(read.namespace), textOf(read.by?.value)];
+  const names = read.names && new Set(stringsAt(read.names.evaluate(variables), []));
+  const keys = names && [...names].flatMap((it) => keysOf(it, namespace, read.resource));
+  if (name === '' || namespace === '' || value === '' || keys?.length === 0) return undefined;
   // No object has such a name, and as a cache key it could pass for another object's.
   if (name?.includes('/') || namespace?.includes('/')) return undefined;
-  const by = read.by && values && { path: read.by.path, values };
+  const by = read.by && { path: read.by.path, value };
   return { resource: read.resource, name, keys, namespace, by, live: read.live };
 }
 
 /** The key of the object that an item of `names` stands for, if there can be one. */
 function keysOf(item: string, namespace: string | undefined, { namespaced }: Resource): string[] {
   const key = keyOf({ namespace, name: item });
-  return (namespaced ? /^[^/]+\/[^/]+$/.test(key) : !key.includes('/')) ? [key] : [];
+  return (namespaced ? /^[^/]+\/[^/]+$/ : /^[^/]+$/).test(key) ? [key] : [];
 }
 
 function inOrder({ metadata: a }: KubeObject, { metadata: b }: KubeObject): number {
   return (a.namespace === b.namespace ? a.name < b.name : (a.namespace ?? '') < (b.namespace ?? '')) ? -1 : 1;
 }
 
+/** A cache answers with one array for as long as nothing changes. */
+const sortedLists = new WeakMap<KubeObject[], KubeObject[]>();
+
+function sorted(found: KubeObject[]): KubeObject[] {
+  if (found.length < 2) return found;
+  const objects = sortedLists.get(found) ?? found.toSorted(inOrder);
+  sortedLists.set(found, objects);
+  return objects;
+}
+
+function kept({ selector, where, resource }: Read, objects: KubeObject[], variables: Variables): KubeObject[] {
+  if (objects.length === 0 || !(selector ?? where)) return objects;
+  const wanted = selector?.evaluate(variables) as LabelSelector | null | undefined;
+  return objects.filter((object) => {
+    if (selector && !(wanted && matchesSelector(wanted, object.metadata.labels))) return false;
+    return !where || where.evaluate(variables.set('it', toCel(object, resource.type))) === true;
+  });
+}
+
 /** Stores what a query found, after the read's selector and `where`, in a fixed order. */
 export function acceptRead(bindings: Bindings, pass: Held, variable: string, found: Json, error: string = ''): void {
   const read = bindings.reads.get(variable);
   if (!read) throw new Error(`"${variable}" is not a read`);
-  const variables = new Variables(bindings, pass);
-  const any = (found as KubeObject[]).length > 0;
-  const selector = any && read.selector && (read.selector.evaluate(variables) as LabelSelector | null | undefined);
-  const objects = (found as KubeObject[]).filter((object) => {
-    if (read.selector && !(selector && matchesSelector(selector, object.metadata.labels))) return false;
-    return !read.where || read.where.evaluate(variables.set('it', toCel(object, read.resource.type))) === true;
-  });
-  objects.sort(inOrder);
+  const objects = kept(read, sorted(found as KubeObject[]), new Variables(bindings, pass));
   if (read.errorAs) pass.values[read.errorAs] = error;
   pass.values[variable] = read.name ? (objects[0] ?? null) : objects;
 }

@@ -20,6 +20,7 @@ export class Store {
   readonly #ahead = new Map<string, string>();
   readonly #onChange: ChangeListener;
   #position: string = '';
+  #all: KubeObject[] | undefined;
 
   constructor(indexes: Iterable<string>, onChange: ChangeListener) {
     this.#indexes = new Map([...indexes].map((path) => [path, { path: splitPath(path), keys: new Map() }]));
@@ -35,14 +36,20 @@ export class Store {
     return this.#objects.get(key);
   }
 
+  /** The same array until something changes, so that what is made from it can be kept. */
   all(): KubeObject[] {
-    return [...this.#objects.values()];
+    return (this.#all ??= [...this.#objects.values()]);
   }
 
-  byIndex(path: string, value: string): KubeObject[] {
+  /** The objects with this value there, or with any. */
+  byIndex(path: string, value?: string): KubeObject[] {
     const index = this.#indexes.get(path);
     if (!index) throw new Error(`there is no index on ${path}`);
-    return [...(index.keys.get(value) ?? [])].map((key) => this.#objects.get(key) as KubeObject);
+    const keys =
+      value === undefined
+        ? new Set([...index.keys.values()].flatMap((set) => [...set]))
+        : (index.keys.get(value) ?? []);
+    return [...keys].map((key) => this.#objects.get(key) as KubeObject);
   }
 
   /** From the watch. `key` is undefined for a bookmark, and `object` for a deletion. */
@@ -77,6 +84,7 @@ export class Store {
   #set(key: string, after: KubeObject | undefined): void {
     const before = this.#objects.get(key);
     if (before?.metadata.resourceVersion === after?.metadata.resourceVersion) return;
+    this.#all = undefined;
     if (after) this.#objects.set(key, withoutManagedFields(after));
     else this.#objects.delete(key);
     for (const { path, keys } of this.#indexes.values()) {

@@ -82,15 +82,14 @@ export class ClusterView {
     const { store } = this.#caches.get(resource.kind) as Cache;
     if (name !== undefined) return [store.get(keyOf({ name, namespace })) ?? []].flat();
     if (keys) return keys.map((key) => store.get(key)).filter((object) => object !== undefined);
-    const found = by ? [...new Set(by.values.flatMap((value) => store.byIndex(by.path, value)))] : store.all();
+    const found = by ? store.byIndex(by.path, by.value) : store.all();
     return namespace === undefined ? found : found.filter((object) => object.metadata.namespace === namespace);
   }
 
   #subscribe({ resource: { kind }, name, keys, namespace, by }: Query, waker: Waker | undefined): void {
     if (!waker) return;
     const named = name === undefined ? keys : [keyOf({ name, namespace })];
-    const topics = named?.map((key) => `${kind} ${key}`) ??
-      by?.values.map((value) => listTopic(kind, namespace, { path: by.path, value })) ?? [listTopic(kind, namespace)];
+    const topics = named?.map((key) => `${kind} ${key}`) ?? [listTopic(kind, namespace, by)];
     for (const topic of topics) this.#wakeups.subscribe(topic, waker);
   }
 
@@ -100,9 +99,10 @@ export class ClusterView {
     before: KubeObject | undefined,
     after: KubeObject | undefined,
   ): void {
-    const indexed = [...indexes].flatMap((path) =>
-      [before, after].flatMap((object) => stringsAt(object, splitPath(path))).map((value) => ({ path, value })),
-    );
+    const indexed = [...indexes].flatMap((path) => {
+      const values = [before, after].flatMap((object) => stringsAt(object, splitPath(path)));
+      return (values.length > 0 ? [...values, undefined] : []).map((value) => ({ path, value }));
+    });
     const lists = [undefined, ...indexed].flatMap((by) => [
       listTopic(kind, undefined, by),
       listTopic(kind, nameOfKey(key).namespace, by),
@@ -112,6 +112,6 @@ export class ClusterView {
   }
 }
 
-function listTopic(kind: string, namespace: string | undefined, by?: { path: string; value: string }): string {
-  return `${kind}s ${namespace ?? ''} ${by ? `${by.path}=${by.value}` : ''}`;
+function listTopic(kind: string, namespace: string | undefined, by: Query['by']): string {
+  return `${kind}s ${namespace ?? ''} ${by ? `${by.path}=${by.value ?? ''}` : ''}`;
 }

@@ -17,8 +17,8 @@ export async function readLive(client: KubeClient, query: Query): Promise<KubeOb
   }
   try {
     const { items } = await client.list(resource, { namespace });
-    const [path, wanted] = [splitPath(by?.path ?? ''), new Set(by?.values)];
-    return by ? items.filter((item) => stringsAt(item, path).some((value) => wanted.has(value))) : items;
+    const path = splitPath(by?.path ?? '');
+    return by ? items.filter((item) => stringsAt(item, path).some((value) => value === (by.value ?? value))) : items;
   } catch (error) {
     if ((resource.optional || resource.declaredBy) && hasCode(error, 404)) return [];
     throw error;

@@ -113,7 +113,8 @@ export interface Read {
   /** A list of names, or without `namespace` of keys such as `namespace/name`. */
   names: Expression | undefined;
   namespace: Expression | undefined;
-  by: { path: string; value: Expression } | undefined;
+  /** With no value, any will do. */
+  by: { path: string; value: Expression | undefined } | undefined;
   selector: Expression | undefined;
   where: CelExpression | undefined;
   live: boolean;

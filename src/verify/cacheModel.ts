@@ -44,7 +44,7 @@ function matches(
     (name === undefined || object.metadata.name === name) &&
     (namespace === undefined || object.metadata.namespace === namespace) &&
     (!keys || keys.includes(keyOf(object.metadata))) &&
-    (!by || stringsAt(object, splitPath(by.path)).some((value) => by.values.includes(value)))
+    (!by || stringsAt(object, splitPath(by.path)).some((value) => value === (by.value ?? value)))
   );
 }
 

@@ -275,13 +275,15 @@ describe('the extender', () => {
   });
 });
 
-test('with frozen caches it still sees a new node and a new label; a failed read is an error, never a pass', async () => {
+test('with frozen caches it still sees a new node, label and snapshot; a failed read is an error, never a pass', async () => {
   cluster.api.stallWatches('nodes');
   const r = await Restore.of({ nodeAffinity: on('newest', 'renamed') });
   await create('Node', 'newest', nodeOf('newest'));
   await patch('Node', 'node-299', { metadata: { labels: { [HOSTNAME]: 'renamed' } } });
   expect((await r.filter({ NodeNames: [...NODES.slice(0, 200), 'newest', 'gone'] })).NodeNames).toEqual(['newest']);
   expect((await r.filter({ NodeNames: ['node-1', 'node-299'] })).NodeNames).toEqual(['node-299']);
+  cluster.api.stallWatches('volumesnapshots');
+  expect((await (await Restore.of({})).filter({ NodeNames: ['node-1'] })).NodeNames).toEqual(['node-1']);
   void cluster.api.fail('before', ({ path }) => path.endsWith(`persistentvolumeclaims/${r.name}`));
   expect(await r.filter({ NodeNames: ['node-1'] })).toEqual({ Error: expect.stringContaining('as the test planned') });
   const plain = await post({ Pod: { metadata: { name: 'plain' }, spec: {} }, NodeNames: ['never-looked-up'] });

@@ -125,6 +125,9 @@ test.each([
     'onError: deny\nforEach: { kind: Fleet, ‸as: object }',
     /already a variable/,
   ],
+  ['a reply in a table', '[delete: self]', '[‸reply: true]', /Only a Procedure/],
+  ['a dismissal with no fault', '[delete: self]', '[‸dismiss: fault]', /no fault here/],
+  ['an unknown read under fresh', '- name: build', '- name: build\n    fresh: [‸shps]', /Did you mean "ships"/],
   ['library functions in a match', 'has(object.metadata.labels)', '‸isObjectName(request.name)', /Unknown function/],
 ])('%s is reported where it stands, with the likely fix', (_, from, to, message) => {
   const marked = editedFleet(from, to);
@@ -143,6 +146,26 @@ test.each([
 ])('a fragment with %s is refused', (part, rows, message) => {
   const user = editedFleet('for: Fleet', 'for: Fleet\nuses: [common]').replace('rows:\n', `rows:\n${rows}`);
   expect(problemsOf(`${user}---\n${FRAGMENT}${part}`)).toMatchObject([{ message: expect.stringMatching(message) }]);
+});
+
+test.each([
+  ['idle: true', '', /leaves its caller with no answer/],
+  ['do: [reply: 1]', '', /Expected bool/],
+  ['do: [{ call: dock.launch, with: { name: x } }, reply: true]', '', /without the Lease/],
+  ['do: [delete: self, reply: true]', 'command: { name: go, arguments: [name], prints: x }', /changes nothing/],
+  ['do: [reply: true]', 'command: { name: go, prints: x }', /needs "name"/],
+])('a procedure with %s %s is refused', (action, more, message) => {
+  const procedure = [
+    `${HEAD}kind: Procedure`,
+    'metadata: { name: ask }',
+    'input: { type: object, required: [name], properties: { name: { type: string } } }',
+    'output: { type: boolean }',
+    'subject: { kind: Fleet, namespace: default, name: "${input.name}" }',
+    'facts: { found: self != null }',
+    `rows: [{ name: a, when: { found: true }, ${action} }, { name: b, when: { found: false }, do: [reply: false] }]`,
+  ];
+  const text = `${FLEET_TEXT}---\n${procedure.join('\n')}\n${more}`;
+  expect(problemsOf(text)).toMatchObject([{ message: expect.stringMatching(message) }]);
 });
 
 test('independent problems are reported in one run', () => {

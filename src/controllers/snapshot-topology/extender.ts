@@ -8,7 +8,7 @@ import { filter, filterFormat } from './filter.js';
 const MAX_REQUEST_BYTES = 256 * 1024 * 1024;
 const CLOSE_GRACE_MS = 2000;
 
-type Answer = [status: number, body: object];
+type Answer = [status: number, body: string | { Error: string }];
 
 async function answer(
   request: IncomingMessage,
@@ -45,8 +45,10 @@ export async function serve(procedures: SnapshotTopologyProcedures, address: str
       // With status 200 the scheduler shows the text on the pod, and tries again after a back-off.
       .catch((error: Error): Answer => [200, { Error: `cannot look at the pod's snapshots: ${error.message}` }])
       .then(([status, body]) => {
-        if ('Error' in body) log.warn({ status, error: body.Error }, 'cannot answer a filter call');
-        response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+        if (typeof body !== 'string') log.warn({ status, error: body.Error }, 'cannot answer a filter call');
+        response
+          .writeHead(status, { 'content-type': 'application/json' })
+          .end(typeof body === 'string' ? body : JSON.stringify(body));
       });
   });
   // Longer than the scheduler keeps an idle connection.

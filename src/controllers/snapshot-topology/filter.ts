@@ -32,12 +32,8 @@ type FilterRequest = z.infer<typeof filterFormat>;
 type Labelled = { metadata: { name: string; labels?: Record<string, string> | null | undefined } };
 type Limit = { reason: string; terms?: unknown[] };
 
-export interface FilterResult {
-  Nodes?: { items: unknown[] };
-  NodeNames?: string[];
-  /** Not `FailedNodes`: preemption cannot help here. */
-  FailedAndUnresolvableNodes: Record<string, string>;
-}
+/** For each node that was offered, why it is rejected, if it is. */
+type Verdicts = (string | undefined)[];
 
 function claimsOf({ metadata, spec }: FilterRequest['Pod']): string[] {
   const names = (spec?.volumes ?? []).flatMap(({ name, ephemeral, persistentVolumeClaim }) =>
@@ -46,47 +42,52 @@ function claimsOf({ metadata, spec }: FilterRequest['Pod']): string[] {
   return [...new Set(names)];
 }
 
-/** By the name of each node that is rejected, the reason. One that is not among `nodes` has no labels. */
-function rejections(
-  names: readonly string[],
-  nodes: readonly Labelled[],
-  limits: readonly Limit[],
-): Map<string, string> {
-  const labels = new Map(nodes.map(({ metadata }) => [metadata.name, metadata.labels]));
+function judgeWith(limits: readonly Limit[]): (node: Labelled | undefined) => string | undefined {
   const tests = limits.map(({ reason, terms }) => ({ reason, allows: matcherOf(terms as Terms) }));
-  const rejected = new Map<string, string>();
-  for (const name of names) {
-    const broken = tests.find(({ allows }) => !allows(labels.get(name) ?? {}));
-    if (broken) rejected.set(name, broken.reason);
-  }
-  return rejected;
+  return (node) => tests.find(({ allows }) => !allows(node?.metadata.labels ?? {}))?.reason;
+}
+
+/** The list of cached nodes is one array for as long as none changes. */
+const indexes = new WeakMap<Labelled[], Map<string, Labelled>>();
+
+function byName(nodes: Labelled[]): Map<string, Labelled> {
+  const index = indexes.get(nodes) ?? new Map(nodes.map((node) => [node.metadata.name, node]));
+  indexes.set(nodes, index);
+  return index;
 }
 
 // Our cache of nodes may be behind the scheduler's, and nothing would wake a pod that is held for that reason.
-async function rejectByName(
+async function judgeByName(
   names: string[],
-  limits: readonly Limit[],
-  lookUp: (names: string[], live: boolean) => Promise<Labelled[]>,
-): Promise<Map<string, string>> {
-  const nodes = await lookUp(names, false);
-  const cached = new Set(nodes.length < names.length ? nodes.map(({ metadata }) => metadata.name) : undefined);
-  const missed =
-    nodes.length < names.length
-      ? await lookUp(
-          names.filter((name) => !cached.has(name)),
-          true,
-        )
-      : [];
-  const rejected = rejections(names, [...nodes, ...missed], limits);
-  const doubtful = rejected.size === names.length && names.length <= MAX_NODES_TO_CONFIRM;
-  return doubtful ? rejections(names, await lookUp(names, true), limits) : rejected;
+  judge: ReturnType<typeof judgeWith>,
+  lookUp: (input: { names?: string[] }) => Promise<Labelled[]>,
+): Promise<Verdicts> {
+  const cached = byName(await lookUp({}));
+  const verdicts = names.map((name) => judge(cached.get(name)));
+  const confirmAll = names.length <= MAX_NODES_TO_CONFIRM && !verdicts.includes(undefined);
+  const doubtful = names.filter((name) => confirmAll || !cached.has(name));
+  if (doubtful.length === 0) return verdicts;
+  const live = byName(await lookUp({ names: doubtful }));
+  return names.map((name) => judge(live.get(name) ?? cached.get(name)));
 }
 
+/** Under `FailedAndUnresolvableNodes`, as preemption cannot help. An object with thousands of keys is slow to build. */
+function replyOf({ Nodes, NodeNames }: FilterRequest, names: readonly string[], verdicts: Verdicts): string {
+  const passing = <T>(offered: T[]): T[] => offered.filter((_, at) => verdicts[at] === undefined);
+  const passed = NodeNames ? { NodeNames: passing(NodeNames) } : { Nodes: { items: passing(Nodes?.items ?? []) } };
+  const quoted = new Map([...new Set(verdicts)].map((reason) => [reason, JSON.stringify(reason)]));
+  const failed: string[] = [];
+  verdicts.forEach((reason, at) => reason && failed.push(`${JSON.stringify(names[at])}:${quoted.get(reason)}`));
+  return `${JSON.stringify(passed).slice(0, -1)},"FailedAndUnresolvableNodes":{${failed.join()}}}`;
+}
+
+/** The reply, as JSON. */
 export async function filter(
-  { Pod, Nodes, NodeNames }: FilterRequest,
+  request: FilterRequest,
   procedures: SnapshotTopologyProcedures,
   signal: AbortSignal,
-): Promise<FilterResult> {
+): Promise<string> {
+  const { Pod, Nodes, NodeNames } = request;
   const claimNamespace = Pod.metadata.namespace;
   const answers = await Promise.all(
     claimsOf(Pod).map((name) => procedures.restoreLimit({ claimNamespace, name }, signal)),
@@ -95,14 +96,15 @@ export async function filter(
   const hold = limits.find(({ terms }) => !terms);
   const nodes = Nodes?.items ?? [];
   const names = NodeNames ?? nodes.map(({ metadata }) => metadata.name);
-  let rejected = new Map<string, string>();
-  if (hold) rejected = new Map(names.map((name) => [name, hold.reason]));
-  else if (limits.length > 0 && !NodeNames) rejected = rejections(names, nodes, limits);
-  else if (limits.length > 0)
-    rejected = await rejectByName(names, limits, (some, live) => procedures.lookUpNodes({ names: some, live }, signal));
-  return {
-    ...(Nodes && { Nodes: { items: nodes.filter(({ metadata }) => !rejected.has(metadata.name)) } }),
-    ...(NodeNames && { NodeNames: NodeNames.filter((name) => !rejected.has(name)) }),
-    FailedAndUnresolvableNodes: Object.fromEntries(rejected),
-  };
+  if (hold || limits.length === 0)
+    return replyOf(
+      request,
+      names,
+      names.map(() => hold?.reason),
+    );
+  const judge = judgeWith(limits);
+  const verdicts = NodeNames
+    ? await judgeByName(names, judge, (input) => procedures.lookUpNodes(input, signal))
+    : nodes.map(judge);
+  return replyOf(request, names, verdicts);
 }

@@ -2,7 +2,7 @@
 
 export interface Item {
   size: bigint;
-  /** The bins that may take it, in ascending order. */
+  /** The bins that may take it if it fits, in ascending order. */
   bins: readonly number[];
   /** No two items of a group share a bin. */
   groups: readonly string[];
@@ -17,13 +17,14 @@ export interface Budget {
 export type Packing = number[] | 'none' | 'unknown';
 
 const STEPS_IN_A_SLICE = 20_000;
+const SIZES_TO_TRY = 10;
 
 interface Piece extends Item {
   index: number;
   bit: bigint;
   allowed: ReadonlySet<number>;
-  /** Equal for pieces that nothing tells apart. */
-  shape: string;
+  /** Equal for pieces that only their size can tell apart. */
+  shape: number;
 }
 
 function total(pieces: readonly Piece[]): bigint {
@@ -34,22 +35,40 @@ function clashes({ groups }: Piece, others: readonly Piece[]): boolean {
   return groups.length > 0 && others.some((other) => other.groups.some((group) => groups.includes(group)));
 }
 
-/** Counting arguments that the search would be slow to find. The pieces come largest first. */
-function isHopeless(pieces: readonly Piece[], capacities: readonly bigint[]): boolean {
-  const places = (size: bigint): bigint => capacities.reduce((sum, capacity) => sum + capacity / size, 0n);
-  const isCrowded = (group: string): boolean => {
-    const members = pieces.filter(({ groups }) => groups.includes(group));
-    return new Set(members.flatMap(({ bins }) => bins)).size < members.length;
-  };
-  return (
-    pieces.some(({ bins, size }, larger) => bins.length === 0 || (size > 0n && places(size) <= larger)) ||
-    [...new Set(pieces.flatMap(({ groups }) => groups))].some(isCrowded)
-  );
+function runningTotals(pieces: readonly Piece[]): bigint[] {
+  const totals = [0n];
+  for (const { size } of pieces) totals.push(size + (totals.at(-1) as bigint));
+  return totals;
+}
+
+/** Whether the bins are too few for the number of the pieces, or for their size given that number. */
+function isOverfull(pieces: readonly Piece[], capacities: readonly bigint[]): boolean {
+  const [largest, smallest] = [runningTotals(pieces), runningTotals(pieces.toReversed())];
+  let [held, places, space] = [0, 0, 0n];
+  for (const capacity of capacities) {
+    while (held < pieces.length && (smallest[held + 1] as bigint) <= capacity) held += 1;
+    const most = largest[held] as bigint;
+    places += held;
+    space += most < capacity ? most : capacity;
+  }
+  return places < pieces.length || space < (largest.at(-1) as bigint);
+}
+
+/** Counting arguments that the search would be slow to find. They hold for the pieces above any size too. */
+function isHopeless(pieces: readonly Piece[], capacities: readonly bigint[], budget: Budget): boolean {
+  const members = new Map<string, number>();
+  for (const group of pieces.flatMap(({ groups }) => groups)) members.set(group, (members.get(group) ?? 0) + 1);
+  if ([...members.values()].some((count) => count > capacities.length)) return true;
+  for (let count = pieces.length; count > 0; count -= Math.ceil(pieces.length / SIZES_TO_TRY)) {
+    budget.steps -= count + capacities.length;
+    if (isOverfull(pieces.slice(0, count), capacities)) return true;
+  }
+  return false;
 }
 
 /**
- * Each way to fill one bin with at least `least`, and so that nothing more fits: a packing stays one if a piece moves
- * to an earlier bin. Between two ways it may yield undefined, so that its caller can pause.
+ * Each way to fill one bin with at least `least`, and so that no piece can be added, or swapped for a larger one of
+ * its shape: any packing can be made into one of that kind. Between two ways it may yield undefined, so that its caller can pause.
  */
 function* fillings(
   pieces: readonly Piece[],
@@ -61,11 +80,16 @@ function* fillings(
   const free = pieces.filter(({ allowed, bins }) => allowed.has(bin) && bins.at(-1) !== bin);
   let load = total(chosen);
   if (load > capacity || chosen.some((piece, at) => clashes(piece, chosen.slice(at + 1)))) return;
-  const rest = [0n];
-  for (const { size } of free.toReversed()) rest.push(size + (rest.at(-1) as bigint));
+  const rest = runningTotals(free.toReversed());
   const restFrom = (at: number): bigint => rest[free.length - at] as bigint;
   const fits = (piece: Piece): boolean => load + piece.size <= capacity && !clashes(piece, chosen);
   const taken = free.map(() => false);
+  const canImprove = (piece: Piece, index: number): boolean =>
+    !taken[index] &&
+    (fits(piece) ||
+      chosen.some(
+        ({ shape, size }) => shape === piece.shape && size < piece.size && load - size + piece.size <= capacity,
+      ));
 
   for (let at = 0; ;) {
     for (; at < free.length && load + restFrom(at) >= least; at += 1) {
@@ -76,7 +100,7 @@ function* fillings(
       load += piece.size;
     }
     budget.steps -= free.length;
-    yield load >= least && free.every((piece, index) => taken[index] || !fits(piece)) ? chosen : undefined;
+    yield load >= least && !free.some(canImprove) ? chosen : undefined;
 
     let dropped: Piece;
     do {
@@ -87,19 +111,23 @@ function* fillings(
       load -= dropped.size;
       // If it would still fit beside all that follows, no way without it is full.
     } while (dropped.groups.length === 0 && load + restFrom(at) <= capacity);
-    while (free[at]?.shape === dropped.shape) at += 1;
+    while (free[at]?.size === dropped.size && free[at]?.shape === dropped.shape) at += 1;
   }
 }
 
 /** The capacities come in ascending order. It yields every so often, and its result depends on nothing but its input. */
 export function* pack(items: readonly Item[], capacities: readonly bigint[], budget: Budget): Generator<void, Packing> {
+  const shapes = new Map<string, number>();
   const pieces = items
     .map((item, index): Piece => {
-      const shape = JSON.stringify([String(item.size), item.bins, item.groups]);
+      const text = JSON.stringify([item.bins, item.groups]);
+      const shape = shapes.get(text) ?? index;
+      shapes.set(text, shape);
       return { ...item, index, shape, bit: 1n << BigInt(index), allowed: new Set(item.bins) };
     })
-    .sort((a, b) => Number(b.size - a.size) || Number(a.shape > b.shape) - Number(a.shape < b.shape));
-  if (isHopeless(pieces, capacities)) return 'none';
+    .sort((a, b) => Number(b.size - a.size) || a.shape - b.shape);
+  const isHomeless = ({ bins, size }: Piece): boolean => (capacities[bins.at(-1) ?? -1] ?? -1n) < size;
+  if (pieces.some(isHomeless) || isHopeless(pieces, capacities, budget)) return 'none';
   const tried = capacities.map(() => new Set<string>());
   const spaceAfter = capacities.map((_, bin) => capacities.slice(bin + 1).reduce((sum, one) => sum + one, 0n));
   const open = (left: readonly Piece[], bin: number): { left: readonly Piece[]; ways: ReturnType<typeof fillings> } => {
@@ -127,7 +155,8 @@ export function* pack(items: readonly Item[], capacities: readonly bigint[], bud
     // As text, since a Set hashes a large bigint by its last 64 bits.
     const key = left.reduce((bits, { bit }) => bits | bit, 0n).toString(32);
     const seen = tried[bin] as Set<string>;
-    if (seen.size < seen.add(key).size) stack.push(open(left, bin + 1));
+    if (seen.size < seen.add(key).size && !isHopeless(left, capacities.slice(bin + 1), budget))
+      stack.push(open(left, bin + 1));
   }
   return pieces.length > 0 ? 'none' : [];
 }

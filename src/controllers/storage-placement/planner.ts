@@ -75,7 +75,9 @@ function* search(
     .sort((a, b) => Number(a.room - b.room) || (a.pool.metadata.name < b.pool.metadata.name ? -1 : 1));
   const itemOf = (wish: Wish, apart: boolean): Item => ({
     size: wish.size,
-    bins: bins.flatMap((bin, at) => (suits(bin, wish) && !(apart && hasPreferredPeer(bin, wish)) ? at : [])),
+    bins: bins.flatMap((bin, at) =>
+      suits(bin, { ...wish, size: 0n }) && !(apart && hasPreferredPeer(bin, wish)) ? at : [],
+    ),
     groups: [wish.required && `required ${wish.required}`, apart && wish.preferred].filter(
       (it) => typeof it === 'string',
     ),

@@ -1,7 +1,7 @@
 import { constants } from '../../../generated/controllers/storage-placement.js';
 import type { PersistentVolumeClaim } from '../../../generated/resources/PersistentVolumeClaim.js';
 import type { StoragePool } from '../../../generated/resources/StoragePool.js';
-import { type Claim, describeClaim, larger } from './claims.js';
+import { type Claim, describeClaim } from './claims.js';
 import { allocatableOf, reservationsOn } from './ledger.js';
 
 export const DIRECT = 'vsanD';
@@ -22,14 +22,32 @@ export function typeOf({ metadata }: StoragePool): string | undefined {
   return metadata.labels?.[constants.typeKey];
 }
 
-function isOpen(pool: StoragePool, hosts: ReadonlySet<string>): boolean {
+/** What a pool offers before any claim is looked at. */
+interface Offer {
+  /** None if it is closed. */
+  hosts: readonly string[];
+  room: bigint;
+  /** By the claim's UID. */
+  reserved: ReadonlyMap<string, bigint>;
+}
+
+// As with the claims, few pools have changed since the last placement.
+const offers = new WeakMap<StoragePool, Offer>();
+
+function offerOf(pool: StoragePool): Offer {
+  const known = offers.get(pool);
+  if (known) return known;
   const { spec, status } = pool;
-  return (
-    PLACEABLE.includes(typeOf(pool) ?? '') &&
-    !status?.error &&
-    spec?.parameters?.decommMode === undefined &&
-    (status?.accessibleNodes ?? []).some((node) => hosts.has(node))
-  );
+  const allocatable = allocatableOf(pool);
+  const open = PLACEABLE.includes(typeOf(pool) ?? '') && !status?.error && spec?.parameters?.decommMode === undefined;
+  const reserved = new Map(reservationsOn(pool).map(({ uid, bytes }) => [uid, BigInt(bytes)]));
+  const offer = {
+    hosts: open && allocatable !== undefined ? (status?.accessibleNodes ?? []) : [],
+    room: [...reserved.values()].reduce((room, bytes) => room - bytes, allocatable ?? 0n),
+    reserved,
+  };
+  offers.set(pool, offer);
+  return offer;
 }
 
 export function join(candidate: Candidate, { required, preferred }: Pick<Need, 'required' | 'preferred'>): void {
@@ -45,32 +63,37 @@ export function candidatesOf(
   leftOut: ReadonlySet<string>,
 ): Candidate[] {
   const wanted = new Set(hosts);
-  const open = new Map<string | undefined, { candidate: Candidate; taken: Map<string, bigint> }>();
+  const open = new Map<string | undefined, Candidate & Pick<Offer, 'reserved'>>();
   for (const pool of pools) {
-    const room = isOpen(pool, wanted) ? allocatableOf(pool) : undefined;
-    if (room === undefined) continue;
-    const candidate = { pool, room, required: new Set<string>(), preferred: new Set<string>() };
-    open.set(pool.metadata.name, { candidate, taken: new Map() });
+    const { hosts: reach, room, reserved } = offerOf(pool);
+    if (reach.some((host) => wanted.has(host)))
+      open.set(pool.metadata.name, { pool, room, reserved, required: new Set(), preferred: new Set() });
   }
-  const grouped = new Map<string, Claim>();
-  const count = (name: string | undefined, uid: string, bytes: bigint): void => {
-    const at = open.get(name);
-    if (!at || leftOut.has(uid)) return;
+  const count = (name: string | undefined, claim: Claim, bytes: bigint): void => {
+    const candidate = open.get(name);
+    if (!candidate) return;
     // A claim and its entry in the ledger are one promise.
-    at.taken.set(uid, larger(bytes, at.taken.get(uid) ?? 0n));
-    const member = grouped.get(uid);
-    if (member) join(at.candidate, member);
+    const reserved = candidate.reserved.get(claim.uid) ?? 0n;
+    if (bytes > reserved) candidate.room -= bytes - reserved;
+    join(candidate, claim);
   };
-  for (const claim of objects.map(describeClaim)) {
-    if (claim.required ?? claim.preferred) grouped.set(claim.uid, claim);
-    count(claim.pool, claim.uid, claim.pending ? claim.requested : 0n);
-    count(claim.target, claim.uid, claim.size);
+  const seen = new Set(leftOut);
+  const members = new Map<string, Claim>();
+  for (const object of objects) {
+    const claim = describeClaim(object);
+    if (seen.size === seen.add(claim.uid).size) continue;
+    if (claim.required ?? claim.preferred) members.set(claim.uid, claim);
+    if (claim.target) count(claim.target, claim, claim.size);
+    if (claim.pool !== claim.target) count(claim.pool, claim, claim.pending ? claim.requested : 0n);
   }
-  for (const [name, { candidate, taken }] of open) {
-    for (const { uid, bytes } of reservationsOn(candidate.pool)) count(name, uid, BigInt(bytes));
-    for (const bytes of taken.values()) candidate.room -= bytes;
+  for (const candidate of open.values()) {
+    for (const [uid, bytes] of candidate.reserved) {
+      const member = members.get(uid);
+      if (member) join(candidate, member);
+      if (leftOut.has(uid)) candidate.room += bytes;
+    }
   }
-  return [...open.values()].map(({ candidate }) => candidate);
+  return [...open.values()];
 }
 
 export function suits({ pool, room, required }: Candidate, need: Need): boolean {
@@ -102,7 +125,7 @@ export interface Placement {
   /** Whether the claim's anti-affinity annotations count. */
   antiAffinity: boolean;
   pools: readonly StoragePool[];
-  /** At least the pending claims, those that are to move, and the claim's peers. Repeats do no harm. */
+  /** At least the pending claims, those that are to move, and the claim's peers. Of two versions of one claim, the first counts. */
   claims: readonly PersistentVolumeClaim[];
 }
 

@@ -13,7 +13,7 @@ export function toCel(value: Json | undefined, type: ValueType): unknown {
   if (known?.type === type) return known.value;
   const result = convert(value, type);
   converted.set(value, { type, value: result });
-  if (isResource(type)) originals.set(result as object, value);
+  if (isResource(type.kind === 'list' ? type.of : type)) originals.set(result as object, value);
   return result;
 }
 

@@ -13,7 +13,7 @@ import { own, splitPath } from '../json.js';
 import type { Bindings, Read, Resource } from '../model.js';
 import type { Source } from '../source.js';
 import { compileTemplate, constant } from '../template.js';
-import { BOOL, DYN, STRING, type ValueType, listOf, mapOf, objectOf } from '../valueType.js';
+import { BOOL, STRING, type ValueType, listOf, mapOf, objectOf } from '../valueType.js';
 import { type Context, checkFreeName } from './context.js';
 
 export const SELECTOR: ValueType = objectOf({
@@ -62,8 +62,10 @@ function compileRead(source: Source, scope: Scope, context: Context): Read {
   const namespace = part('namespace', STRING) ?? (resource.namespace ? constant(resource.namespace) : undefined);
   const names = part('names', listOf(STRING));
   if (name && names) source.at('names').failAtKey('A read takes "name" or "names". Keep one.');
-  if ((name ?? names) && (declared.by || declared.selector))
-    source.fail('A read by name takes no "by" or "selector". Use "where".');
+  if ((name ?? names) && (declared.by || declared.having || declared.selector))
+    source.fail('A read by name takes no "by", "having" or "selector". Use "where".');
+  if (declared.by && declared.having) source.at('having').failAtKey('A read uses one index. Put the other in "where".');
+  if (declared.having) indexedType(declared.having, source.at('having'), resource);
   if (name && resource.namespaced && !namespace) source.fail(`${resource.kind} is namespaced. Add "namespace".`);
   if (declared.namespace !== undefined && (!resource.namespaced || resource.namespace)) {
     source.at('namespace').failAtKey(`The declaration of ${resource.kind} settles its namespace. Remove this.`);
@@ -74,7 +76,9 @@ function compileRead(source: Source, scope: Scope, context: Context): Read {
     name,
     names,
     namespace,
-    by: declared.by && compileIndex(source.at('by'), resource, scope),
+    by: declared.having
+      ? { path: declared.having, value: undefined }
+      : declared.by && compileIndex(source.at('by'), resource, scope),
     selector: part('selector', SELECTOR),
     where: declared.where
       ? compileTyped(source.at('where'), withVariable(scope, 'it', resource.type), BOOL)
@@ -89,15 +93,19 @@ function compileIndex(source: Source, resource: Resource, scope: Scope): Read['b
   const [entry, extra] = source.entries();
   if (!entry || extra) return source.fail('"by" takes one field path. Put further conditions in "where".');
   const [path, value] = entry;
+  const type = indexedType(path, value, resource);
+  return { path, value: compileTemplate(value, scope, type) };
+}
+
+function indexedType(path: string, source: Source, resource: Resource): ValueType {
   const itemOf = (type: ValueType): ValueType => (type.kind === 'list' ? itemOf(type.of) : type);
   const type = splitPath(path).reduce<ValueType>(
-    (parent, name) => itemOf(fieldType(parent, name, value)),
+    (parent, name) => itemOf(fieldType(parent, name, source)),
     resource.type,
   );
   if (type.kind !== 'string' && type.kind !== 'dyn')
-    value.failAtKey(`"${path}" is not a string, so it cannot be an index.`);
-  const isList = compileTemplate(value, scope, DYN).type.kind === 'list';
-  return { path, value: compileTemplate(value, scope, isList ? listOf(type) : type) };
+    source.failAtKey(`"${path}" is not a string, so it cannot be an index.`);
+  return type;
 }
 
 /** The type of one part of a dotted path that is written as the key of `source`. */

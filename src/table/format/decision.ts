@@ -7,6 +7,7 @@ export const readFormat = mapping({
   names: template.optional(),
   namespace: template.optional(),
   by: fields.optional(),
+  having: z.string().optional(),
   selector: template.optional(),
   where: cel.optional(),
   live: z.boolean().default(false),
