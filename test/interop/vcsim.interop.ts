@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Disks } from '../../src/controllers/storage-placement/Disks.js';
 import { VSphere } from '../../src/vsphere/VSphere.js';
 import { type Cluster, eventually, startCluster } from '../support/cluster.js';
 import { start } from '../support/interlock.js';
@@ -16,10 +17,10 @@ beforeAll(async () => {
     status: 0,
   });
   vcsim = start([binary]);
-  await eventually(() => expect(vcsim.seen.stdout).toMatch(/^\d+\n/));
+  await eventually(() => expect(vcsim.seen.stdout).toMatch(/^\d+ \S+\n/));
   config = join(cluster.dir, 'vcsim.conf');
   const section = [
-    `port = ${vcsim.seen.stdout.trim()}`,
+    `port = ${parseInt(vcsim.seen.stdout)}`,
     'user = "CORP\\\\svc-k8s"',
     'password = "<&> é"',
     'datacenters = DC0',
@@ -107,10 +108,11 @@ test('the client finds a datastore by its URL, and tells that a VM is missing or
   expect(await inventory.findDatastoreByUrl(datastoreUrl, signal)).toEqual(datastore);
   expect(await inventory.findDatastoreByUrl('ds:///elsewhere/', signal)).toBeUndefined();
   expect(await inventory.findVm('00000000-0000-0000-0000-000000000000', signal)).toBeUndefined();
-  // vcsim derives it from the name of its first VM.
-  const vm = await inventory.findVm('b4689bed-97f0-5bcd-8a4c-07477cc8f06f', signal);
+  const [, uuid] = vcsim.seen.stdout.split(/\s/);
+  const vm = await inventory.findVm(uuid, signal);
   expect([vm.type, await inventory.hasDisk(vm, id, signal)]).toEqual(['VirtualMachine', false]);
-  await expect(catalog.detach(id, vm, signal)).rejects.toThrow('NotFound');
+  await expect(catalog.detach(id, vm, signal)).rejects.toMatchObject({ type: 'InvalidArgument' });
+  await new Disks(() => vSphere).detach({ volumeID: id, vm: uuid }, { signal });
 });
 
 test("the client logs in again after the server has ended its session, and reads the server's faults", async () => {

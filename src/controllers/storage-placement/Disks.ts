@@ -1,7 +1,7 @@
 import { type EffectContext, EffectFault } from 'kube-interlock';
 import type * as placement from '../../../generated/controllers/storage-placement.js';
 import { sameDatastore } from '../../vsphere/diskNames.js';
-import { TransportError, UnusableError, VCenterFault, isFault } from '../../vsphere/errors.js';
+import { TransportError, UnusableError, VCenterFault } from '../../vsphere/errors.js';
 import { findListed, firstFound } from '../../vsphere/findListed.js';
 import type { VSphere } from '../../vsphere/VSphere.js';
 
@@ -46,8 +46,9 @@ export class Disks implements placement.DisksEffects {
       });
       if (!found) throw new UnusableError(`no VM has the instance UUID ${uuid}`);
       await found.catalog.detach(volumeID, found.vm, signal).catch(async (error: unknown) => {
-        // CNS also says this of a volume that has just moved.
-        if (!isFault(error, 'NotFound') || (await found.inventory.hasDisk(found.vm, volumeID, signal))) throw error;
+        // No fault says for certain that it was not attached: NotFound also follows a move. So the VM is asked.
+        if (!(error instanceof VCenterFault) || (await found.inventory.hasDisk(found.vm, volumeID, signal)))
+          throw error;
       });
     });
   }

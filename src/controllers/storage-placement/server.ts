@@ -12,6 +12,7 @@ import type {
   StoragePlacementProcedures,
   StoragePlacementSettings,
 } from '../../../generated/controllers/storage-placement.js';
+import { withValidDescriptors } from './descriptors.js';
 
 const SERVICE = 'k8scloudoperator.K8sCloudOperator';
 const USUAL_PORT = 10000;
@@ -89,7 +90,7 @@ export async function serve(
   server.addService(definition[SERVICE] as grpc.ServiceDefinition, methodsOf(procedures, podWait));
   const health = new HealthImplementation({ '': 'SERVING', [SERVICE]: 'SERVING' });
   health.addToServer(server);
-  new ReflectionService(definition).addToServer(server);
+  new ReflectionService(withValidDescriptors(definition)).addToServer(server);
 
   const address = `${isIPv6(host) ? `[${host}]` : host}:${portOf(port, log)}`;
   await promisify(server.bindAsync.bind(server))(address, grpc.ServerCredentials.createInsecure()).catch(

@@ -1,4 +1,5 @@
-// Command vcsim serves govmomi's vCenter and CNS simulators on a loopback port, and prints the port.
+// Command vcsim serves govmomi's vCenter and CNS simulators on a loopback port, and prints the port and the
+// instance UUID of one VM.
 package main
 
 import (
@@ -22,7 +23,8 @@ func main() {
 	model.Service.RegisterEndpoints = true
 	server := model.Service.NewServer()
 	defer server.Close()
-	fmt.Println(server.URL.Port())
+	vm := model.Map().Any("VirtualMachine").(*simulator.VirtualMachine)
+	fmt.Println(server.URL.Port(), vm.Config.InstanceUuid)
 	// It ends with its standard input, so it cannot outlive the test.
 	_, _ = io.Copy(io.Discard, os.Stdin)
 }
