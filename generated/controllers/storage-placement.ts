@@ -142,6 +142,8 @@ export type ReserveWishes = {
 
 export type ReserveResult = string;
 
+export type WithdrawResult = string | null;
+
 export type TidyLedgerResult = string;
 
 export interface StoragePlacementFunctions {
@@ -158,6 +160,8 @@ export interface StoragePlacementFunctions {
   versionOf(claim: PersistentVolumeClaim): VersionOfResult;
   /** The pool's ledger with these claims in it. A move names the pool that it comes from. */
   reserve(pool: StoragePool, wishes: ReserveWishes): ReserveResult;
+  /** The pool's ledger without this claim. Null for none. */
+  withdraw(pool: StoragePool, claim: PersistentVolumeClaim): WithdrawResult;
   /** The pool's ledger for exactly these claims, less what its capacity shows by now. Empty for none. */
   tidyLedger(pool: StoragePool, claims: PersistentVolumeClaim[]): TidyLedgerResult;
 }

@@ -112,6 +112,10 @@ functions:
         type: array
         items: { type: object, required: [claim, size], properties: { claim: *claim, size: { type: string }, from: { type: string } } }
     returns: { type: string }
+  withdraw:
+    description: The pool's ledger without this claim. Null for none.
+    parameters: { pool: *pool, claim: *claim }
+    returns: { type: string, nullable: true }
   tidyLedger:
     description: The pool's ledger for exactly these claims, less what its capacity shows by now. Empty for none.
     parameters: { pool: *pool, claims: *claims }

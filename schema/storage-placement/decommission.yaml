@@ -22,7 +22,12 @@ reads:
   volume: { kind: PersistentVolume, name: "${claim.?spec.volumeName}", live: true }
   target: { kind: StoragePool, name: "${notes[targetKey]}", live: true }
   move: '{"volumeID": volume.?spec.csi.volumeHandle.orValue(""), "datastoreUrl": target.?spec.parameters[?"datastoreUrl"].orValue("")}'
+  # The target's pool may be gone by the time that we ask.
+  lastMove: '{"volumeID": move.volumeID, "datastoreUrl": notes[?"interlock.dev/migration-datastore"].orValue(move.datastoreUrl)}'
   residentVolumes: { kind: PersistentVolume, names: '${residents.map(c, c.spec.?volumeName.orValue(""))}' }
+  awaited: >-
+    cel.bind(keys, residents.map(c, c.metadata["namespace"] + "/" + c.metadata.name),
+    keys + reservationsOn(self).filter(entry, !has(entry.from) && !(entry.claim in keys)).map(entry, entry.claim))
   pods: { kind: Pod, watch: false }
   onPool: volumesOnPool(here, allClaims, ownVolumes)
 
@@ -43,14 +48,16 @@ facts:
   failed: failure.hasValue()
   hasMoves: size(planned) > 0
   doubtful: inDoubt
-  arrived: { probe: disks.isOn, with: "${move}" }
+  arrived: { probe: disks.isOn, with: "${lastMove}" }
+  inherited: "!(attemptsKey in notes)"
+  targetFits: target != null && selectPool(claim, self.?status.accessibleNodes.orValue([]), true, [target], allClaims) != null
   exhausted: attempts > size(waitsMs)
   moveHolds: >-
     size(volumesOnPool(here, [claim], volume == null ? [] : [volume]).found) > 0
     && target != null && !target.?spec.parameters[?"decommMode"].hasValue() && !target.?status.error.hasValue()
   due: { after: "timestamp(notes[dueKey])" }
   hasVolumes: cel.bind(on, volumesOnPool(here, residents, residentVolumes), size(on.found) + size(on.missing) > 0)
-  expectsVolumes: size(residents) > 0 || reservationsOn(self).exists(entry, !has(entry.from))
+  expectsVolumes: size(awaited) > 0
   lacksVolumes: size(onPool.missing) > 0
 
 rows:
@@ -64,6 +71,10 @@ rows:
     when: { turn: Running, doubtful: true }
     rows:
       - { name: found-moved, when: { arrived: true }, do: [run: arrive] }
+      - name: drop-unfit-move
+        description: Someone else planned it, perhaps long ago.
+        when: { inherited: true, targetFits: false }
+        do: [{ run: forget-move, object: claim }]
       - { name: found-unmoved, do: [{ object: claim, patch: { metadata: { annotations: { interlock.dev/migration-due: "${now}" } } } }] }
 
   - group: requested
@@ -150,7 +161,11 @@ rows:
           - name: await-volumes
             when: { expectsVolumes: true }
             waitsFor: the claims that are placed here to get their volumes, or to go
-            idle: true
+            do:
+              - event:
+                  type: Normal
+                  reason: DrainWaits
+                  note: For the volumes of the claims ${awaited.join(", ")}.
           - { name: done, fresh: [residents], do: [run: succeed] }
 
   - { name: cancel-moves, when: { turn: Running, hasMoves: true }, do: [run: forget-moves] }
@@ -166,7 +181,12 @@ sequences:
 
   attempt:
     - object: claim
-      patch: { metadata: { annotations: { interlock.dev/migration-attempts: "${string(count)}", interlock.dev/migration-due: null } } }
+      patch:
+        metadata:
+          annotations:
+            interlock.dev/migration-attempts: ${string(count)}
+            interlock.dev/migration-datastore: ${place.datastoreUrl}
+            interlock.dev/migration-due: null
     - call: disks.relocate
       with: ${place}
       on:
@@ -192,6 +212,7 @@ sequences:
             cns.vmware.com/migrate-to-storagepool: null
             interlock.dev/migration-due: null
             interlock.dev/migration-attempts: null
+            interlock.dev/migration-datastore: null
             interlock.dev/migration-error: null
 
   forget-moves:

@@ -120,6 +120,11 @@ sequences:
     - object: chosen
       patch: { metadata: { annotations: { interlock.dev/reservations: '${reserve(chosen, [{"claim": self, "size": size}])}' } } }
     - patch: { metadata: { annotations: { failure-domain.beta.vmware.com/storagepool: "${chosen.metadata.name}" } } }
+      on:
+        Forbidden: &withdraw
+          - { refuse: Unwritable, message: "cannot annotate the claim ${key}: ${fault.message}" }
+          - { object: chosen, patch: { metadata: { annotations: { interlock.dev/reservations: "${withdraw(chosen, self)}" } } } }
+        Invalid: *withdraw
     - reply: true
 
   # The refusal comes first, so it stands even if the marker cannot be written.

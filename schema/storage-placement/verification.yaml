@@ -38,6 +38,7 @@ invariants:
   required-peers-never-share-a-pool: >-
     places.all(c, c.group == "" || pools.all(p, size(places.filter(d, d.group == c.group && p.metadata.name in [d.pool, d.target])) <= 1))
   a-claim-knows-where-its-volume-may-be: places.all(c, !(c.name in disks) || disks[c.name].on in [c.pool, c.target])
+  volumes-stay-on-their-host: pools.all(p, "host" in p.status.accessibleNodes || disks.all(id, disks[id].on != p.metadata.name))
   done-means-empty: disks.all(id, !(disks[id].on in emptied)) && places.all(c, !(c.pool in emptied))
   done-has-no-reason: pools.all(p, p.?status.diskDecomm[?"status"].orValue("") != "done" || !("reason" in p.status.diskDecomm))
   one-drain-at-a-time: size(pools.filter(p, p.metadata.?annotations[?turnKey].orValue("") == "Running")) <= 1
@@ -75,6 +76,7 @@ moves:
   only-detach: { says: The administrator changes the mode to noAction, do: [{ object: source, patch: { spec: { parameters: { decommMode: noAction } } } }] }
   close-target: { says: The pool a goes into maintenance, do: [{ object: a, status: { error: { state: DatastoreInMM } } }] }
   remove-source: { says: The syncer deletes the pool, when: source != null, do: [delete: source] }
+  remove-target: { says: The syncer deletes the pool a, when: a != null, do: [delete: a] }
   strip-turn: { says: Someone removes our annotation, do: [{ object: source, patch: { metadata: { annotations: { interlock.dev/drain: null } } } }] }
   turn-off: { says: The gate is turned off, gates: { DiskDecommission: false } }
   place-late: { says: The CSI driver asks for a pool, ask: place-claim, with: { claimNamespace: app, name: late, hosts: [host] } }
@@ -212,6 +214,26 @@ scenarios:
           name: one
           annotations: { <<: *onSource, cns.vmware.com/migrate-to-storagepool: a, interlock.dev/migration-attempts: "14" }
     bounds: { faults: 1, edits: 0 }
+    waives: *mayFail
+
+  - name: left-over-move
+    description: Someone else planned a move, to a pool on another host.
+    gates: *on
+    outside: *oneDisk
+    objects:
+      - *source
+      - *a
+      - { <<: *b, status: { <<: *roomForOne, accessibleNodes: [elsewhere] } }
+      - *volumeOne
+      - { <<: *one, metadata: { namespace: app, name: one, annotations: { <<: *onSource, cns.vmware.com/migrate-to-storagepool: b } } }
+    bounds: { faults: 1, edits: 0 }
+
+  - name: target-removed
+    gates: *on
+    outside: *oneDisk
+    objects: [*source, *a, *one, *volumeOne]
+    moves: [remove-target]
+    bounds: { faults: 1, edits: 1 }
     waives: *mayFail
 
   - name: no-action

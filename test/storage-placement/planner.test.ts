@@ -34,6 +34,12 @@ describe('pool selection', () => {
     expect(choose(pools, [pending, claim('y', 24, { [POOL]: 'gone', [TARGET]: 'b' }, { volumeName: 'y' })])).toBe('B');
   });
 
+  test('is not stopped by a claim of an absurd size', () => {
+    expect(
+      choose([pool('a', 99), pool('b', 20)], [claim('x', '100e1998'), claim('y', '100e1998', { [POOL]: 'a' })]),
+    ).toBe('b');
+  });
+
   test('tells sizes apart by one byte beyond what a double holds', () => {
     const fits = (room) =>
       selectPool({
@@ -106,9 +112,34 @@ describe('a reservation', () => {
     ],
   ])('%s', (_, held, steps) => expect(isHeldAfter(...steps)).toBe(held));
 
+  test.each([
+    ['is not ended by a fall from before its promise', 200, 100, 100, ['app-old', 'app-x']],
+    ['is ended by its own fall, after a rise', 20, 100, 40, ['app-old']],
+  ])('beside an older one %s', (_, first, second, last, left) => {
+    const old = claim('old', 1, { [POOL]: 'a' });
+    const both = reserve(withLedger(second, reserve(pool('a', first), [{ claim: old, size: '1' }])), [
+      { claim: pending, size: '60' },
+    ]);
+    expect(Object.keys(JSON.parse(tidyLedger(withLedger(last, both), [old, bound])).entries)).toEqual(left);
+  });
+
+  test('does not share one fall with another', () => {
+    const other = claim('y', 60, { [POOL]: 'a' }, { volumeName: 'w' });
+    const both = reserve(
+      pool('a', 200),
+      [bound, other].map((one) => ({ claim: one, size: '60' })),
+    );
+    const once = tidyLedger(withLedger(140, both), [bound, other]);
+    expect([Object.keys(JSON.parse(once).entries), tidyLedger(withLedger(140, once), [bound, other])]).toEqual([
+      ['app-y'],
+      once,
+    ]);
+    expect(tidyLedger(withLedger(80, both), [bound, other])).toBe('');
+  });
+
   test('is made again from its claim if someone spoils the ledger', () => {
     expect(JSON.parse(tidyLedger(withLedger(100, '{"entries":'), [pending])).entries).toEqual({
-      'app-x': { claim: 'app/x', bytes: '60' },
+      'app-x': { claim: 'app/x', bytes: '60', before: '100' },
     });
   });
 });

@@ -284,11 +284,15 @@ describe('under faults', () => {
     const site = await rig.site();
     await site.pool('a', '9Gi');
     await site.claim('data', '1Gi');
-    const failPatch = () =>
+    const failPatch = (status = 500) =>
       rig.cluster.api.fail(
         'before',
         ({ method, path }) => method === 'PATCH' && path.includes(`${site.id}/persistentvolumeclaims`),
+        status,
       );
+    void failPatch(403);
+    await expect(site.place('data')).rejects.toMatchObject(failure('cannot annotate'));
+    expect(await ledgerOf(site, 'a')).toBe('');
     void failPatch();
     await expect(site.place('data', null)).rejects.toMatchObject(failure('InvalidParams'));
     void failPatch();

@@ -41,16 +41,16 @@ test.each([
   [
     'a move that is not marked as under way',
     'decommission',
-    '(count)}", interlock.dev/migration-due: null',
-    '(count)}"',
+    'datastoreUrl}\n            interlock.dev/migration-due: null',
+    'datastoreUrl}',
     'two-volumes',
     'a-claim-knows-where-its-volume-may-be',
   ],
   [
     'a done that ignores the ledger',
     'decommission',
-    ' || reservationsOn(self).exists(entry, !has(entry.from))',
-    '',
+    'size(awaited) > 0',
+    'size(residents) > 0',
     'placed-on-the-source',
     'done-means-empty',
   ],
@@ -69,6 +69,22 @@ test.each([
     'idle: true',
     'no-action',
     'no-stale-result',
+  ],
+  [
+    'a left-over move that is not checked',
+    'decommission',
+    '"!(attemptsKey in notes)"',
+    'here == ""',
+    'left-over-move',
+    'volumes-stay-on-their-host',
+  ],
+  [
+    'a probe that needs the target pool',
+    'decommission',
+    '${lastMove}',
+    '${move}',
+    'target-removed',
+    'a-claim-knows-where-its-volume-may-be',
   ],
 ])('verify catches %s', async (_, file, from, to, scenario, property) => {
   expect(await findingsOfMutant(`storage-placement/${file}.yaml`, from, to, `--scenario=${scenario}`)).toContain(

@@ -26,6 +26,15 @@ export function larger(a: bigint, b: bigint): bigint {
   return a > b ? a : b;
 }
 
+/** The API server takes sizes such as 1e2000. One of those fits nowhere, and must not stop the placing of others. */
+export function bytesOf(size: string | number): bigint {
+  try {
+    return parseQuantity(size);
+  } catch {
+    return 2n ** 63n;
+  }
+}
+
 export function describeClaim(object: PersistentVolumeClaim): Claim {
   const seen = known.get(object);
   if (seen) return seen;
@@ -34,7 +43,7 @@ export function describeClaim(object: PersistentVolumeClaim): Claim {
   const groupOf = (key: string): string | undefined =>
     key in annotations ? `${namespace}/${annotations[key]}` : undefined;
   const pool = annotations[constants.poolKey];
-  const requested = parseQuantity(spec.resources?.requests?.storage ?? 0);
+  const requested = bytesOf(spec.resources?.requests?.storage ?? 0);
   const claim: Claim = {
     key: `${namespace}/${metadata.name}`,
     uid: metadata.uid,
@@ -43,7 +52,7 @@ export function describeClaim(object: PersistentVolumeClaim): Claim {
     pool: pool && !pool.startsWith(constants.marker) ? pool : undefined,
     target: annotations[constants.targetKey] || undefined,
     requested,
-    size: larger(requested, parseQuantity(status?.capacity?.storage ?? 0)),
+    size: larger(requested, bytesOf(status?.capacity?.storage ?? 0)),
     required: groupOf(constants.requiredKey),
     preferred: groupOf(constants.preferredKey),
   };

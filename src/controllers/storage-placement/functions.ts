@@ -1,5 +1,5 @@
 import type { StoragePlacementFunctions } from '../../../generated/controllers/storage-placement.js';
-import { reservationsOn, reserve, tidyLedger } from './ledger.js';
+import { reservationsOn, reserve, tidyLedger, withdraw } from './ledger.js';
 import { selectPool } from './selection.js';
 import { siblingsOf } from './siblings.js';
 import { attachmentsOf, volumesOnPool } from './volumes.js';
@@ -13,5 +13,6 @@ export const functions: StoragePlacementFunctions = {
   reservationsOn,
   versionOf: ({ metadata }) => metadata.resourceVersion,
   reserve,
+  withdraw,
   tidyLedger,
 };

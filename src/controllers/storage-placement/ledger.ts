@@ -4,13 +4,15 @@ import { z } from 'zod';
 import { type ReserveWishes, constants } from '../../../generated/controllers/storage-placement.js';
 import type { PersistentVolumeClaim } from '../../../generated/resources/PersistentVolumeClaim.js';
 import type { StoragePool } from '../../../generated/resources/StoragePool.js';
-import { describeClaim, larger } from './claims.js';
+import { type Claim, bytesOf, describeClaim, larger } from './claims.js';
 
 const integer = z.string().regex(/^-?\d+$/);
 
 const entryFormat = z.object({
   claim: z.string(),
   bytes: integer,
+  /** The allocatable bytes at the promise, less the falls that other entries have accounted for since. */
+  before: integer,
   /** The claim's resourceVersion, on which its annotation is to be written. */
   version: z.string().optional(),
   /** The pool that a move comes from. */
@@ -22,8 +24,6 @@ const entryFormat = z.object({
 const ledgerFormat = z.object({
   /** Makes every reservation a change, so that each is a conditional write. */
   revision: z.int(),
-  /** The allocatable bytes before any entry took its share. */
-  baseline: integer,
   /** By the claim's UID. */
   entries: z.record(z.string(), entryFormat),
 });
@@ -54,7 +54,7 @@ function parseLedger(pool: StoragePool): Ledger {
   } catch {
     // Someone has edited it. The claims' own annotations still count, and it is made again from those.
   }
-  return { revision: 0, baseline: String(allocatableOf(pool) ?? 0n), entries: {} };
+  return { revision: 0, entries: {} };
 }
 
 function ledgerOf(pool: StoragePool): Ledger {
@@ -78,46 +78,55 @@ export function reservationsOn(pool: StoragePool): (Entry & { uid: string })[] {
     .map(([uid, entry]) => ({ ...entry, uid }));
 }
 
+function newEntry(pool: StoragePool, { key }: Claim, bytes: bigint): Entry {
+  return { claim: key, bytes: String(bytes), before: String(allocatableOf(pool) ?? 0n) };
+}
+
 export function reserve(pool: StoragePool, wishes: ReserveWishes): string {
-  const { revision, baseline, entries } = ledgerOf(pool);
+  const { revision, entries } = ledgerOf(pool);
   const added = wishes.map(({ claim, size, from }): [string, Entry] => [
     claim.metadata.uid,
-    {
-      claim: describeClaim(claim).key,
-      bytes: String(parseQuantity(size)),
-      version: claim.metadata.resourceVersion,
-      from,
-    },
+    { ...newEntry(pool, describeClaim(claim), bytesOf(size)), version: claim.metadata.resourceVersion, from },
   ]);
-  return written({ revision: revision + 1, baseline, entries: { ...entries, ...Object.fromEntries(added) } });
+  return written({ revision: revision + 1, entries: { ...entries, ...Object.fromEntries(added) } });
+}
+
+export function withdraw(pool: StoragePool, { metadata }: PersistentVolumeClaim): string | null {
+  const { revision, entries } = ledgerOf(pool);
+  const others = Object.entries(entries).filter(([uid]) => uid !== metadata.uid);
+  return written({ revision, entries: Object.fromEntries(others) }) || null;
 }
 
 /** Entries for what others have placed or planned, so that those too outlast the binding. */
-function adopted(name: string, objects: readonly PersistentVolumeClaim[]): [string, Entry][] {
+function adopted(pool: StoragePool, objects: readonly PersistentVolumeClaim[]): [string, Entry][] {
+  const { name } = pool.metadata;
   return objects.flatMap((object): [string, Entry][] => {
-    const { uid, key, pool, target, pending, requested, size } = describeClaim(object);
-    if (target === name && pool !== name) return [[uid, { claim: key, bytes: String(size) }]];
-    return pool === name && pending && !object.spec.volumeName ? [[uid, { claim: key, bytes: String(requested) }]] : [];
+    const claim = describeClaim(object);
+    if (claim.pool !== name) return claim.target === name ? [[claim.uid, newEntry(pool, claim, claim.size)]] : [];
+    return claim.pending && !object.spec.volumeName ? [[claim.uid, newEntry(pool, claim, claim.requested)]] : [];
   });
 }
 
 /** `claims` are those that are on the pool, or may yet come. */
 export function tidyLedger(pool: StoragePool, claims: PersistentVolumeClaim[]): string {
-  const { name } = pool.metadata;
   const ledger = ledgerOf(pool);
   const byUid = new Map(claims.map((object) => [object.metadata.uid, describeClaim(object)]));
   const allocatable = allocatableOf(pool);
-  const unknown = adopted(name, claims).filter(([uid]) => !(uid in ledger.entries));
-  const entries: Ledger['entries'] = {};
-  let baseline = BigInt(ledger.baseline);
-  for (const [uid, entry] of [...Object.entries(ledger.entries), ...unknown]) {
-    const claim = byUid.get(uid);
-    const arrived = claim?.pool === name && !claim.pending;
+  const fallOf = ({ before }: Entry): bigint => BigInt(before) - (allocatable ?? BigInt(before));
+  const unknown = adopted(pool, claims).filter(([uid]) => !(uid in ledger.entries));
+  const entries = new Map([...Object.entries(ledger.entries), ...unknown].map(([uid, entry]) => [uid, { ...entry }]));
+  for (const [uid, entry] of entries) {
+    const [claim, bytes] = [byUid.get(uid), BigInt(entry.bytes)];
+    const arrived = claim?.pool === pool.metadata.name && !claim.pending;
     // The capacity may have fallen before the binding. An idle pool then has no further refresh to wait for.
-    const hasFallen = allocatable !== undefined && baseline - allocatable >= BigInt(entry.bytes);
-    if (isRefreshedSince(entry, pool) || (arrived && hasFallen))
-      baseline = larger(baseline - BigInt(entry.bytes), allocatable ?? 0n);
-    else if (claim) entries[uid] = arrived ? { ...entry, arrivedAt: capacityOf(pool) } : entry;
+    const shows = isRefreshedSince(entry, pool) || (arrived && fallOf(entry) >= bytes);
+    if (shows || !claim) entries.delete(uid);
+    else if (arrived) entry.arrivedAt = capacityOf(pool);
+    // One fall must not stand for two volumes.
+    for (const other of shows ? entries.values() : []) {
+      const fall = larger(fallOf(other), 0n);
+      other.before = String(BigInt(other.before) - (fall < bytes ? fall : bytes));
+    }
   }
-  return written({ ...ledger, baseline: String(baseline), entries });
+  return written({ ...ledger, entries: Object.fromEntries(entries) });
 }

@@ -1,9 +1,8 @@
-import { parseQuantity } from 'kube-interlock';
 import { constants } from '../../../generated/controllers/storage-placement.js';
 import type { PersistentVolume } from '../../../generated/resources/PersistentVolume.js';
 import type { PersistentVolumeClaim } from '../../../generated/resources/PersistentVolumeClaim.js';
 import type { StoragePool } from '../../../generated/resources/StoragePool.js';
-import { describeClaim } from './claims.js';
+import { bytesOf, describeClaim } from './claims.js';
 import { type Budget, type Item, pack } from './packing.js';
 import {
   type Candidate,
@@ -120,7 +119,7 @@ export function* planning({
       const size = volume.spec.capacity?.storage ?? '0';
       return {
         ...describeClaim(claim),
-        size: parseQuantity(size),
+        size: bytesOf(size),
         move: { volume: volume.metadata.name, claim, size },
       };
     })
