@@ -1,10 +1,13 @@
 // Written by `interlock codegen` from schema/. Do not edit.
 import type { Registry } from 'kube-interlock';
+import type { StartMachines } from './controllers/machines.js';
 import type { StartSnapshotTopology } from './controllers/snapshot-topology.js';
 import type { StartStoragePlacement } from './controllers/storage-placement.js';
 import type { StartVolumeOwnership } from './controllers/volume-ownership.js';
 
 export const registry: Registry = {
+  'machines': async (): Promise<StartMachines> =>
+    (await import('../src/controllers/machines/index.js')).default,
   'snapshot-topology': async (): Promise<StartSnapshotTopology> =>
     (await import('../src/controllers/snapshot-topology/index.js')).default,
   'storage-placement': async (): Promise<StartStoragePlacement> =>

@@ -97,3 +97,16 @@ schema:
             type: object
             properties:
               metadata: { type: object, properties: { name: { type: string } } }
+---
+apiVersion: interlock.dev/v1alpha1
+kind: Resource
+metadata: { name: Secret }
+external: true
+group: ""
+version: v1
+plural: secrets
+scope: Namespaced
+schema:
+  type: object
+  properties:
+    data: { type: object, additionalProperties: { type: string } }

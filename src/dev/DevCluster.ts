@@ -98,10 +98,15 @@ export class DevCluster {
       (port) => `127.0.0.1:${port}`,
     );
     const standInKinds = new Set([...plugins.values()].flatMap((plugin) => plugin.standInKinds ?? []));
+    const settings = Object.fromEntries(
+      controllers.flatMap(({ name }) =>
+        Object.entries(plugins.get(name)?.settings ?? {}).map(([key, value]) => [`${name}.${key}`, value]),
+      ),
+    );
     const token = await install(
       this.controlPlane.client,
       project,
-      { ...defaultInstallation(controllers), admissionPolicies },
+      { ...defaultInstallation(controllers), admissionPolicies, settings },
       {
         standIns: [...standInKinds].map((kind) => this.#resource(kind)),
         webhookUrl: `https://${webhook}/validate`,
@@ -134,6 +139,7 @@ export class DevCluster {
         `--webhook-bind-address=${webhook}`,
         `--metrics-bind-address=${metrics}`,
         `--health-probe-bind-address=${health}`,
+        ...Object.entries(settings).map(([setting, value]) => `--set=${setting}=${value}`),
         ...extenders.map(({ setting, port }) => `--set=${setting}=127.0.0.1:${port}`),
         ...(admissionPolicies ? [] : ['--admission-policies=false']),
       ]),

@@ -49,5 +49,7 @@ export interface DevPlugin {
   needs?: readonly string[];
   /** External custom kinds to install, as CRDs that accept anything. */
   standInKinds?: readonly string[];
+  /** As in `interlock.yaml`, for those that the RBAC depends on. */
+  settings?: Record<string, string>;
   start: (context: DevContext) => Promise<StandIns>;
 }

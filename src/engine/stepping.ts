@@ -42,7 +42,7 @@ export function runInstruction(program: Runnable, pass: Pass, at: number): Reque
       const owner = step.owner && (step.owner.value.evaluate(variables) ?? null);
       return {
         type: 'write',
-        write: manifestWrite(step.op, step.resource, step.manifest.evaluate(variables), false, owner),
+        write: manifestWrite(step.op, step.resource, step.manifest.evaluate(variables), false, owner, step.controller),
       };
     }
     case 'delete': {
@@ -130,10 +130,14 @@ export function manifestWrite(
   manifest: Json | undefined,
   dryRun: boolean,
   owner?: Json,
+  controller: boolean = false,
 ): Write {
   const { metadata, ...rest } = manifest as KubeObject;
   const name = { name: metadata.name, namespace: resource.namespace ?? metadata.namespace };
-  const owners = owner === undefined ? {} : { ownerReferences: [ownerReferenceTo(owner, name.namespace)] };
+  const owners =
+    owner === undefined
+      ? {}
+      : { ownerReferences: [{ ...ownerReferenceTo(owner, name.namespace), ...(controller && { controller }) }] };
   const body = { ...rest, apiVersion: resource.apiVersion, metadata: { ...metadata, ...name, ...owners } };
   return { verb, resource, name, body, dryRun };
 }

@@ -4,7 +4,8 @@ import { API_UNAVAILABLE, type EventNote, type Outcome, type Pass, type Reply, t
 import { describeSteps } from '../table/describe.js';
 import type { Expression } from '../table/expression.js';
 import { type Json, type KubeObject, isJsonObject, keyOf } from '../table/json.js';
-import type { Bindings, Program } from '../table/model.js';
+import type { Bindings, Program, Settings } from '../table/model.js';
+import { itemsOf } from '../table/settings.js';
 import { type ClusterView, changeOf } from './ClusterView.js';
 import type { Effects } from './Effects.js';
 import type { EventRecorder } from './EventRecorder.js';
@@ -20,6 +21,7 @@ export interface World {
   gates: Gates;
   events: EventRecorder;
   effects: Effects;
+  settings: Settings;
   metrics: Metrics;
   /** Asked before each call and write: whether this process is still the one that acts. */
   mayAct: () => boolean;
@@ -111,8 +113,15 @@ export class Driver {
     const { view, gates, writer, mayAct } = this.world;
     const row = rowOf(program, pass);
     switch (request.type) {
-      case 'read':
+      case 'read': {
+        const { namespace = '' } = request.query;
+        const within = program.reads.get(request.variable)?.within;
+        if (within && !itemsOf(this.world.settings[within]).includes(namespace)) {
+          const message = `the namespace ${namespace} is not in the setting ${program.controller}.${within}`;
+          return { type: 'fault', fault: { name: 'Forbidden', message, retry: false }, open: false };
+        }
         return view.read(request.query, waker).then((value): Reply => ({ type: 'value', value }), unavailable);
+      }
       case 'gate':
         return { type: 'value', value: gates.isEnabled(request.gate, waker) };
       case 'call':

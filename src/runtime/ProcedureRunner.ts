@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { EffectFault } from '../engine/EffectFault.js';
 import { newPass } from '../engine/pass.js';
 import type { Json, JsonObject } from '../table/json.js';
-import type { Procedure, Settings } from '../table/model.js';
+import type { Procedure } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import { millisecondsOf } from '../table/settings.js';
 import { type Driver, type PassResult, rowOf } from './Driver.js';
@@ -15,7 +15,6 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export interface ProcedureParts {
   driver: Driver;
   wakeups: Wakeups;
-  settings: Settings;
   log: Logger;
 }
 
@@ -83,7 +82,7 @@ export class ProcedureRunner {
   async #wait({ row = 0, wakeAt = Infinity }: PassResult['pass'], signal: AbortSignal): Promise<void> {
     const { name, waitsFor, recheck } = this.#procedure.rows[row] ?? {};
     if (!waitsFor) throw new Error(`the row ${name} of ${this.#procedure.name} ended with no answer`);
-    const again = recheck ? millisecondsOf(recheck, this.#parts.settings) : LONGEST_TIMER_MS;
+    const again = recheck ? millisecondsOf(recheck, this.#parts.driver.world.settings) : LONGEST_TIMER_MS;
     await sleep(Math.max(0, Math.min(again, wakeAt - Date.now())), undefined, { signal }).catch(() => undefined);
   }
 }

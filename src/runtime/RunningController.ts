@@ -36,11 +36,11 @@ export class RunningController {
 
   constructor(
     { controller, settings, start }: LoadedController,
-    world: Omit<World, 'effects'>,
+    world: Omit<World, 'effects' | 'settings'>,
     shared: { wakeups: Wakeups; workers: number; log: Logger },
   ) {
     const log = shared.log.child({ controller: controller.name });
-    const driver = new Driver({ ...world, effects: new Effects(controller, start, settings, log) });
+    const driver = new Driver({ ...world, settings, effects: new Effects(controller, start, settings, log) });
     const settleMs = Math.max(
       0,
       ...[...controller.effects.values()].map(({ settle }) => (settle ? millisecondsOf(settle, settings) : 0)),
@@ -55,7 +55,7 @@ export class RunningController {
     this.#driver = driver;
     this.#log = log;
     // Procedures need no Lease: they call nothing that changes things, and their writes are conditional.
-    const parts = { ...shared, settings, log, driver: new Driver({ ...driver.world, mayAct: () => true }) };
+    const parts = { ...shared, log, driver: new Driver({ ...driver.world, mayAct: () => true }) };
     this.#procedures = Object.fromEntries(
       controller.procedures.map((procedure) => {
         const runner = new ProcedureRunner(procedure, parts);

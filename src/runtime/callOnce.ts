@@ -26,6 +26,7 @@ export async function callOnce(
   const driver = new Driver({
     view,
     effects,
+    settings,
     writer: new Writer(client, view),
     gates: new Gates(new Map(), wakeups, log),
     events: new EventRecorder(client),
@@ -34,7 +35,7 @@ export async function callOnce(
     dryRun: true,
   });
   try {
-    const runner = new ProcedureRunner(procedure, { driver, wakeups, settings, log });
+    const runner = new ProcedureRunner(procedure, { driver, wakeups, log });
     return await runner.call(input, new AbortController().signal);
   } finally {
     await effects.stop();

@@ -118,7 +118,7 @@ export function accessOfInstallation(installation: Installation): Access[] {
     }),
   ];
   return [
-    ...accessOf(runningControllers(installation)),
+    ...accessOf(runningControllers(installation), installation.settings),
     ...own('leader election', 'coordination.k8s.io', 'leases', ['create'], { namespace }),
     ...own('leader election', 'coordination.k8s.io', 'leases', ['get', 'update'], { namespace, name }),
     ...(isGuarded(installation) && certificates === 'self' ? issuing : []),

@@ -1,7 +1,16 @@
 import type { Expression } from './expression.js';
 import type { Instruction } from './instruction.js';
-import { type Bindings, type Controller, type Program, type Resource, type Row, programsOf } from './model.js';
+import {
+  type Bindings,
+  type Controller,
+  type Program,
+  type Read,
+  type Resource,
+  type Row,
+  programsOf,
+} from './model.js';
 import { whyWebhook } from './policy.js';
+import { itemsOf } from './settings.js';
 
 interface Permission {
   group: string;
@@ -83,26 +92,33 @@ function granter(namespace: string | undefined, controllers: readonly Controller
     }));
 }
 
-/** Everything that the runtime asks of the API server when it runs these controllers. */
-export function accessOf(controllers: readonly Controller[]): Access[] {
+/** Everything that the runtime asks of the API server when it runs these controllers, with these `controller.setting`s. */
+export function accessOf(
+  controllers: readonly Controller[],
+  settings: Readonly<Record<string, string>> = {},
+): Access[] {
   const watches = watchesOf(controllers);
   const watching = (resource: Resource, why: string): Permission[] =>
     granter(watches.get(resource.kind)?.namespace, controllers)(resource, ['list', 'watch'], why);
-  const reading = ({ reads, rows = [] }: Bindings & { rows?: readonly Row[] }): Permission[] =>
-    [...reads].flatMap(([name, read]) => [
-      ...(read.watch ? watching(read.resource, `read ${name}`) : []),
-      ...granter(fixedText(read.namespace), controllers)(
-        read.resource,
-        read.live || rows.some(({ fresh }) => fresh?.includes(name))
-          ? [(read.name ?? read.names) ? 'get' : 'list']
-          : [],
-        `live read ${name}`,
-      ),
-    ]);
+  const placesOf = ({ within, namespace }: Read, owner: string): (string | undefined)[] => {
+    const declared = within && controllers.find(({ name }) => name === owner)?.settings.get(within);
+    return declared ? itemsOf(settings[`${owner}.${within}`] ?? declared.default) : [fixedText(namespace)];
+  };
+  const reading = ({ reads, rows = [] }: Bindings & { rows?: readonly Row[] }, owner: string): Permission[] =>
+    [...reads].flatMap(([name, read]) => {
+      const live = read.live || rows.some(({ fresh }) => fresh?.includes(name));
+      const verbs = live ? [(read.name ?? read.names) ? 'get' : 'list'] : [];
+      return [
+        ...(read.watch ? watching(read.resource, `read ${name}`) : []),
+        ...placesOf(read, owner).flatMap((place) =>
+          granter(place, controllers)(read.resource, verbs, `live read ${name}`),
+        ),
+      ];
+    });
   const running = (program: Program): Permission[] => [
     ...(program.kind === 'TransitionTable' ? watching(program.resource, 'the subject') : []),
-    ...(program.kind === 'Sweep' ? reading(program.list) : []),
-    ...reading(program),
+    ...(program.kind === 'Sweep' ? reading(program.list, program.controller) : []),
+    ...reading(program, program.controller),
     ...(program.kind === 'Guard' || program.kind === 'Procedure'
       ? []
       : recording(program.resource, undefined, 'an Event for each failure')),
@@ -118,7 +134,7 @@ export function accessOf(controllers: readonly Controller[]): Access[] {
       running(program).map((permission) => ({ ...permission, neededBy: program.name })),
     ),
     ...[...controller.gates.values()].flatMap((gate) =>
-      reading(gate).map((permission) => ({ ...permission, neededBy: gate.name })),
+      reading(gate, controller.name).map((permission) => ({ ...permission, neededBy: gate.name })),
     ),
   ]);
 }

@@ -31,6 +31,8 @@ export type Operation =
       resource: Resource;
       manifest: Expression;
       owner: { value: Expression; resource: Resource } | undefined;
+      /** The owner is its controller. */
+      controller: boolean;
       /** Where the object goes, if the declaration fixes that. */
       namespace: string | undefined;
       as: string | undefined;

@@ -119,6 +119,8 @@ export interface Read {
   where: CelExpression | undefined;
   live: boolean;
   watch: boolean;
+  /** The setting that lists the only namespaces in which it may look. */
+  within: string | undefined;
   /** With this a failed read finds nothing, and the variable says why. */
   errorAs: string | undefined;
 }

@@ -19,6 +19,14 @@ export function parseSetting(setting: Pick<Setting, 'type' | 'enum'>, text: stri
   }
 }
 
+/** A setting that is a list, with commas between its items. */
+export function itemsOf(value: SettingValue | undefined): string[] {
+  return String(value ?? '')
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
 export function millisecondsOf(duration: Duration, settings: Settings): number {
   return 'ms' in duration ? duration.ms : Number(settings[duration.setting]);
 }

@@ -47,6 +47,8 @@ export interface Scenario {
   objects: readonly { resource: Resource; manifest: JsonObject; position: Position }[];
   outside: Json;
   gates: Readonly<Record<string, boolean>>;
+  /** The only tables that run. Undefined for all. */
+  tables: readonly string[] | undefined;
   moves: readonly Move[];
   bounds: Bounds;
   /** The properties whose assumptions its moves break, each with the reason. */

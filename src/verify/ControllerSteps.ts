@@ -72,7 +72,7 @@ export class ControllerSteps {
       this.#carryOut(state, subject, this.#simulation.passesOf(program), pass, steps);
     for (const { pass } of [...Object.values(state.workers), ...Object.values(state.parked)])
       steps.push(...deadlineOf(state, pass));
-    for (const table of this.#simulation.controller.tables) {
+    for (const table of this.#simulation.tables) {
       for (const [subject, starts] of this.startsOf(table, state))
         for (const paused of starts)
           this.#start(state, subject, this.#simulation.passesOf(table), paused, 'fair', steps);

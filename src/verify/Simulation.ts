@@ -2,7 +2,7 @@ import { boundMember } from '../engine/boundMember.js';
 import type { EffectFault } from '../engine/EffectFault.js';
 import type { Reply } from '../engine/pass.js';
 import type { Json, JsonObject } from '../table/json.js';
-import { type Controller, type Project, type Row, type Runnable, programsOf } from '../table/model.js';
+import { type Controller, type Project, type Row, type Runnable, type Table, programsOf } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import type { Move, Scenario, Verification } from '../table/verification.js';
 import { cachedKinds } from './cacheModel.js';
@@ -18,6 +18,8 @@ export class Simulation {
   readonly reached = new Set<Row>();
   /** The moves that took effect, or that a guard denied. */
   readonly made = new Set<Move>();
+  /** Those that the scenario runs. */
+  readonly tables: readonly Table[];
   readonly cached: ReadonlySet<string>;
   /** What an effect does to the outside system, and replies. */
   readonly call: (effect: string, input: JsonObject, outside: Json) => { reply: Reply; outside: Json };
@@ -30,7 +32,8 @@ export class Simulation {
     readonly scenario: Scenario,
     model: Model,
   ) {
-    this.cached = cachedKinds(controller, scenario);
+    this.tables = controller.tables.filter(({ name }) => scenario.tables?.includes(name) ?? true);
+    this.cached = cachedKinds({ ...controller, tables: this.tables }, scenario);
     for (const program of programsOf(controller)) this.#passes.set(program.name, this.passesOf(program));
     const implementationOf = (owner: object | undefined, member: string, name: string): unknown =>
       boundMember(

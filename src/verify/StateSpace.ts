@@ -135,7 +135,7 @@ export class StateSpace {
 
   /** For a state at rest: what each table makes of it. */
   tellRest(state: State): Sentence[] {
-    const resting = this.#simulation.controller.tables.flatMap((table) =>
+    const resting = this.#simulation.tables.flatMap((table) =>
       this.#controller
         .startsOf(table, state)
         .flatMap(([subject, [paused]]) =>

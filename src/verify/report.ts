@@ -20,7 +20,7 @@ export function formatFinding({ message, position, story }: Finding): string {
 
 /** `told` holds the findings whose story has been printed; later scenarios only name them. */
 export function formatResult(
-  { scenario, bounds, states, waives, findings }: ScenarioResult,
+  { scenario, bounds, states, waives, tables, findings }: ScenarioResult,
   told: Set<string>,
 ): string {
   const limits = `${count(bounds.faults, 'fault')}, ${count(bounds.edits, 'edit')}, ${count(bounds.deadlines, 'deadline')}`;
@@ -29,7 +29,10 @@ export function formatResult(
     told.size < told.add(finding.message).size ? `\n${formatFinding(finding)}\n` : `  as above: ${finding.message}`,
   );
   const waived = Object.entries(waives).map(([name, reason]) => `  does not check ${name}: ${reason}`);
-  return [`${scenario}: ${verdict} (up to ${limits}; ${count(states, 'state')})`, ...waived, ...stories].join('\n');
+  const only = tables ? [`  runs only the tables ${tables.join(', ')}`] : [];
+  return [`${scenario}: ${verdict} (up to ${limits}; ${count(states, 'state')})`, ...only, ...waived, ...stories].join(
+    '\n',
+  );
 }
 
 export function formatEnding({ controller, scenarios, unreached, passed }: Report): string {

@@ -21,6 +21,7 @@ export interface ScenarioResult {
   scenario: string;
   bounds: Bounds;
   waives: Scenario['waives'];
+  tables: Scenario['tables'];
   states: number;
   findings: Finding[];
 }
@@ -62,6 +63,7 @@ export function verify(project: Project, controller: Controller, model: Model, o
       scenario: scenario.name,
       bounds,
       waives: scenario.waives,
+      tables: scenario.tables,
       ...new Search(new StateSpace(simulation), { bounds, maxStates, firstOnly, onProgress }).run(),
     };
     for (const one of [...simulation.reached, ...simulation.made]) reached.add(one);

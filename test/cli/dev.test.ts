@@ -49,6 +49,7 @@ test('the commands that dev prints work, and SIGINT stops everything', async () 
   expect(stderr).toMatch(/^Error from server \(Forbidden\).*VM-managed/m);
   expect(stdout).toContain('"inCatalog":false');
   expect(stdout).toMatch(/take-reports .* Complete +Transferred/);
+  expect(stdout).toMatch(/power-cycle condition met.*workers-v1 +workers +1 +true +1/s);
   expect(stdout).toMatch(/large, 50Gi. -> disk-3.*storagepool.*disk-1 condition met/s);
   expect(stdout).toMatch(/enabled +true.*listed +false.*Row\n +with-vm/s);
   await eventually(async () => {

@@ -6,7 +6,7 @@ import { ControlPlane } from '../../src/dev/ControlPlane.js';
 import { SharedCertificate } from '../../src/runtime/certificates.js';
 import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
 import { NAMESPACES, eventually, scratchFolder } from '../support/cluster.js';
-import { FLEET_PATH, FLEET_ROOT, editedFleet } from '../support/fleet.js';
+import { FLEET_PATH, FLEET_ROOT, FLEET_TEXT, editedFleet } from '../support/fleet.js';
 import { interlock, start } from '../support/interlock.js';
 
 const scratch = scratchFolder();
@@ -15,10 +15,17 @@ const plane = new ControlPlane({ binaries, dir: join(scratch.path, 'plane'), onC
 const OUT = join(scratch.path, 'dist/manifests');
 const kubectl = (...args: string[]) =>
   start([join(binaries, 'kubectl'), `--kubeconfig=${plane.kubeconfig}`, `--cache-dir=${scratch.path}`, ...args]).ended;
+const withoutSecret = (text: string) =>
+  text
+    .split('---\n')
+    .filter((part) => !part.includes('{ name: Secret }'))
+    .join('---\n');
 
 beforeAll(async () => {
   for (const root of [PACKAGE_ROOT, FLEET_ROOT])
     cpSync(join(root, 'schema'), join(scratch.path, 'schema'), { recursive: true });
+  // The project declares this kind too.
+  writeFileSync(join(scratch.path, FLEET_PATH), withoutSecret(FLEET_TEXT));
   await plane.start();
   await plane.startControllerManager();
   await plane.client.create(NAMESPACES, { metadata: { name: 'vmware-system-csi' } });
@@ -125,7 +132,7 @@ test('a guard on a kind that our own start needs leaves our namespace out', asyn
     /heavy: quantity.*/,
     'heavy: request.dryRun',
   );
-  writeFileSync(join(scratch.path, FLEET_PATH), guard);
+  writeFileSync(join(scratch.path, FLEET_PATH), withoutSecret(guard));
   const { rest } = await synth('controllers: [fleet]\nadmissionPolicies: false');
   expect(find(rest, 'ValidatingWebhookConfiguration').webhooks[0].namespaceSelector.matchExpressions).toEqual([
     { key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: ['interlock-system'] },

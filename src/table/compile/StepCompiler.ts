@@ -205,12 +205,18 @@ export class StepCompiler {
   #make(op: 'create' | 'apply', step: Source, scope: Scope): Scope {
     const { resource, manifest } = compileManifest(step.at(op), scope, this.#context);
     const owner = step.at('owner').present ? compileOwner(step.at('owner'), resource, scope, this.#context) : undefined;
+    const controller = step.at('controller').present;
+    if (controller && !owner) step.at('controller').failAtKey('Say under "owner" who the controller is.');
     const written = step.at(op).at('metadata').at('namespace').value;
     const namespace =
       resource.namespace ?? (typeof written === 'string' && !written.includes('${') ? written : undefined);
     const as = step.at('as').value as string | undefined;
     const on: Handlers = new Map();
-    this.#emit(step, { op, resource, manifest, owner, namespace, as, on }, readsOf([manifest, owner?.value]));
+    this.#emit(
+      step,
+      { op, resource, manifest, owner, controller, namespace, as, on },
+      readsOf([manifest, owner?.value]),
+    );
     this.#handlers(step, WRITE_FAULTS, on, scope);
     return this.#bindResult(step, resource.type, scope);
   }

@@ -70,7 +70,9 @@ export function compileController(
   const guards = compileAll('Guard', compileGuard);
   const sweeps = compileAll('Sweep', compileSweep);
   const procedures = compileAll('Procedure', compileProcedure);
-  const [verification] = compileAll('Verification', (it, context) => compileVerification(it, context, procedures));
+  const [verification] = compileAll('Verification', (it, context) =>
+    compileVerification(it, context, { tables, procedures }),
+  );
   documents('Verification')[1]?.fail('A controller has one Verification. Add a scenario to the first.');
   problems.throwIfAny();
   // A fragment is typed where it is used, so nothing would check one that is not.

@@ -91,6 +91,7 @@ function compileEach(source: Source, guarded: Resource, scope: Scope, context: C
     where: undefined,
     live: false,
     watch: true,
+    within: undefined,
     errorAs: undefined,
   };
   return { variable, list: `each ${variable}`, read };

@@ -70,6 +70,11 @@ function compileRead(source: Source, scope: Scope, context: Context): Read {
   if (declared.namespace !== undefined && (!resource.namespaced || resource.namespace)) {
     source.at('namespace').failAtKey(`The declaration of ${resource.kind} settles its namespace. Remove this.`);
   }
+  if (declared.within) {
+    source.at('within').lookUp('setting', context.settings);
+    if (declared.watch || declared.namespace === undefined)
+      source.at('within').failAtKey('"within" needs a "namespace" to check, and "watch: false".');
+  }
   return {
     position: source.keyPosition,
     resource,
@@ -85,6 +90,7 @@ function compileRead(source: Source, scope: Scope, context: Context): Read {
       : undefined,
     live: declared.live || !declared.watch,
     watch: declared.watch,
+    within: declared.within,
     errorAs: declared.errorAs,
   };
 }

@@ -3,7 +3,7 @@ import { type Scope, compileTyped, withVariable } from '../expression.js';
 import { verificationFormat } from '../format/documents.js';
 import type { OpenApiSchema } from '../format/schema.js';
 import type { JsonObject } from '../json.js';
-import type { Bindings, Procedure, Runnable } from '../model.js';
+import type { Bindings, Controller, Runnable } from '../model.js';
 import { mapAll } from '../problem.js';
 import type { Source } from '../source.js';
 import { suggest } from '../suggest.js';
@@ -17,7 +17,11 @@ import { StepCompiler } from './StepCompiler.js';
 
 type Declared = z.infer<typeof verificationFormat>;
 
-export function compileVerification(source: Source, context: Context, procedures: readonly Procedure[]): Verification {
+export function compileVerification(
+  source: Source,
+  context: Context,
+  { tables, procedures }: Pick<Controller, 'tables' | 'procedures'>,
+): Verification {
   const declared = source.parse(verificationFormat);
   const outside: OpenApiSchema = declared.outside ? compileSchema(source.at('outside')) : { type: 'object' };
   const outsideType = typeOfSchema(outside);
@@ -77,6 +81,7 @@ export function compileVerification(source: Source, context: Context, procedures
   const scenarios = mapAll(declared.scenarios.entries(), ([index, scenario]) => {
     const at = source.at('scenarios').at(index);
     checkKeys(at.at('waives'), 'property', names);
+    for (const table of at.at('tables').items()) table.lookUp('table', new Map(tables.map((it) => [it.name, it])));
     return compileScenario(at, scenario, casts, outsideType, context);
   });
   return { ...bindings, outside, invariants, settled, writes, refusals, scenarios };
@@ -108,7 +113,7 @@ function compileMoveSteps(name: string, move: Source, bindings: Bindings, scope:
 
 function compileScenario(
   source: Source,
-  { name, description, gates, bounds, waives }: Declared['scenarios'][number],
+  { name, description, gates, bounds, waives, tables }: Declared['scenarios'][number],
   casts: ReadonlyMap<string, readonly Move[]>,
   outsideType: ValueType,
   context: Context,
@@ -123,6 +128,7 @@ function compileScenario(
     description,
     bounds,
     waives,
+    tables,
     position: source.position,
     gates: Object.fromEntries([...context.gates.keys()].map((gate) => [gate, gates[gate] ?? false])),
     outside: source.at('outside').present ? valueOf(source.at('outside'), outsideType) : {},

@@ -12,6 +12,7 @@ export const readFormat = mapping({
   where: cel.optional(),
   live: z.boolean().default(false),
   watch: z.boolean().default(true),
+  within: identifier.optional(),
   errorAs: identifier.optional(),
 });
 

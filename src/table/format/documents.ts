@@ -187,6 +187,7 @@ export const verificationFormat = mapping({
         objects: z.array(fields),
         outside: fields.optional(),
         gates,
+        tables: z.array(slug).min(1).optional(),
         moves: z.array(slug).default([]),
         bounds: mapping({ faults: bound, edits: bound, deadlines: bound.default(2) }),
         waives: z.record(slug, z.string()).default({}),

@@ -8,7 +8,12 @@ const object = z
   .default('self');
 const steps = z.array(nested).min(1);
 const on = z.record(z.string(), z.union([z.literal('continue'), steps], 'expected a list of steps, or "continue"'));
-const made = { owner: identifier.optional(), as: identifier.optional(), on: on.optional() };
+const made = {
+  owner: identifier.optional(),
+  controller: z.literal(true).optional(),
+  as: identifier.optional(),
+  on: on.optional(),
+};
 
 export const stepFormats = {
   call: mapping({

@@ -1,0 +1,131 @@
+apiVersion: interlock.dev/v1alpha1
+kind: TransitionTable
+metadata: { name: machine-power }
+description: >-
+  Power-cycles a host, for a HardReboot or for its rebootCounter, one cycle at a time. Once Off is stored no ForceOff is
+  sent again, and once a cycle has begun it ends with the host on, even if its operation or its Machine is deleted.
+for: Machine
+unsettled: self.?status.redfish.cycle.hasValue()
+
+reads:
+  redfish: self.?spec.pxe.redfish
+  cycle: self.?status.redfish.cycle
+  asked: self.?spec.operations.rebootCounter.orValue(0)
+  open:
+    kind: MachineOperation
+    by: { spec.machineRef: "${self.metadata.name}" }
+    where: >-
+      (it.spec.?operationKind.orValue("") == "HardReboot" || it.spec.?operationName.orValue("") == "HardReboot")
+      && !(it.?status.phase.orValue("") in ["Complete", "Failed"])
+      && (cycle.hasValue() ? it.metadata.uid == cycle.operationUID.orValue("") : !has(it.metadata.deletionTimestamp))
+  oldest: open.sortBy(open.map(one, one.metadata.creationTimestamp))[?0].metadata
+  operation:
+    kind: MachineOperation
+    name: ${oldest.name}
+    where: it.metadata.uid == oldest.value().uid && !it.?status.completedAt.hasValue()
+  secret:
+    kind: Secret
+    namespace: ${redfish.passwordRef[?"namespace"]}
+    name: ${redfish.passwordRef.name}
+    within: secretNamespaces
+    watch: false
+  password: secret.?data[?redfish.value().passwordRef.key]
+  access: >-
+    {"url": redfish.value().url, "deviceID": redfish.value().deviceID, "username": redfish.value().username,
+    "fingerprint": self.status.redfish.certFingerprint, "password": password.value()}
+
+facts:
+  cycling: cycle.hasValue()
+  held: finalizer in self.metadata.?finalizers.orValue([])
+  deleting: has(self.metadata.deletionTimestamp)
+  hasBmc: redfish.hasValue()
+  due: size(open) > 0 || asked > self.?status.operations.rebootCounter.orValue(0)
+  hasPassword: password.hasValue()
+  pinned: self.?status.redfish.certFingerprint.orValue("") != ""
+  seenOff: self.status.?conditions.orValue([]).exists(c, c.type == "PoweredOff" && c.status == "True")
+  sent: cycle.sentAt.hasValue()
+  overdue: { after: 'timestamp(cycle.value().sentAt) + duration("5m")' }
+  power: { probe: bmc.powerState, with: { access: "${access}" } }
+
+rows:
+  - group: idle
+    when: { cycling: false }
+    rows:
+      - { name: let-go, when: { held: true, deleting: true }, do: [removeFinalizer: "${finalizer}"] }
+      - { name: release, when: { held: true, due: false }, do: [removeFinalizer: "${finalizer}"] }
+      - { name: deleting, when: { deleting: true }, idle: true }
+      - { name: at-rest, when: { due: false }, idle: true }
+      - { name: no-bmc, when: { hasBmc: false }, idle: true }
+  - name: bmc-removed
+    when: { hasBmc: false }
+    do:
+      - event: { type: Warning, reason: PowerCycleAbandoned, note: "spec.pxe.redfish was removed in mid-cycle, so the host may be off." }
+      - run: end-cycle
+  - name: no-password
+    when: { hasPassword: false }
+    do:
+      - fail: the Secret ${redfish.value().passwordRef.name} with the BMC's password is missing, or has no key ${redfish.value().passwordRef.key}
+  - name: pin-certificate
+    when: { pinned: false }
+    do:
+      - { call: bmc.fingerprint, with: { url: "${redfish.value().url}" }, as: seen }
+      - status: { redfish: { certFingerprint: "${seen}" } }
+  - name: begin
+    description: A BMC that refuses us fails the operation here, before anything has happened to the host.
+    when: { cycling: false }
+    do:
+      - { call: bmc.powerState, with: { access: "${access}" } }
+      - addFinalizer: ${finalizer}
+      - object: operation?
+        status: { phase: InProgress, message: null, startedAt: "${now}" }
+      - status:
+          phase: '${self.?status.phase.orValue("Pending") in ["Ready", "Joining"] ? optional.of("Rebooting") : optional.none()}'
+          redfish:
+            cycle: '${operation == null ? {"rebootCounter": asked} : {"operationUID": operation.metadata.uid}}'
+      - condition: { type: PoweredOff, status: "False", reason: PoweringOff, message: Cutting the power. }
+
+  - group: powering-off
+    when: { seenOff: false }
+    rows:
+      - name: found-off
+        when: { power: Off }
+        do:
+          - status: { redfish: { cycle: { sentAt: null } } }
+          - condition: { type: PoweredOff, status: "True", reason: ForceOff, message: The host was seen to be off. }
+      - { name: await-off, when: { sent: true, overdue: false }, waitsFor: the host to be off, recheck: 1s, idle: true }
+      - { name: force-off, do: [{ run: send, with: { resetType: ForceOff } }] }
+
+  - name: found-on
+    when: { power: On }
+    do:
+      - { object: operation?, status: { phase: Complete, message: null, completedAt: "${now}" } }
+      - status: { operations: '${cycle.rebootCounter.hasValue() ? optional.of({"rebootCounter": cycle.value().rebootCounter}) : optional.none()}' }
+      - run: end-cycle
+  - { name: await-on, when: { sent: true, overdue: false }, waitsFor: the host to be on, recheck: 1s, idle: true }
+  - name: power-on
+    when: { seenOff: true }
+    do:
+      - { run: send, with: { resetType: On } }
+      - condition: { type: PoweredOff, status: "True", reason: PoweringOn, message: Restoring the power. }
+
+sequences:
+  send:
+    - { call: bmc.reset, with: { access: "${access}", resetType: "${resetType}" } }
+    - status: { redfish: { cycle: { sentAt: "${now}" } } }
+
+  end-cycle:
+    - status:
+        phase: '${self.?status.phase.orValue("Pending") == "Rebooting" ? optional.of("Joining") : optional.none()}'
+        redfish: { cycle: null }
+    - removeCondition: PoweredOff
+
+  note-fault:
+    - object: operation?
+      status:
+        message: ${fault.message}
+        phase: '${final ? optional.of("Failed") : optional.none()}'
+        completedAt: "${final ? optional.of(now) : optional.none()}"
+
+# Before its cycle, what trying again will not mend fails an operation. Within it, the host must still be switched on.
+onFault:
+  - { run: note-fault, with: { final: '${!cycle.hasValue() && fault.name in ["Refused", "Forbidden", "Failed"]}' } }
