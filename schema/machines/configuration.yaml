@@ -32,7 +32,10 @@ schema:
                 nodeLabels: { type: object, additionalProperties: { type: string } }
                 registerWithTaints:
                   type: array
-                  items: { description: "An object {key, value, effect}, or the text key=value:Effect.", x-kubernetes-preserve-unknown-fields: true }
+                  items:
+                    description: An object {key, value, effect}, or the text key=value:Effect.
+                    x-kubernetes-preserve-unknown-fields: true
+                    pattern: ^[^=:]+(=[^=:]*)?:(NoSchedule|PreferNoSchedule|NoExecute)$
             agent: { type: object, required: [image], properties: { image: { description: The root filesystem of the node., type: string } } }
         machineSelector:
           description: The Machines that get it if they name no configuration. Without it, none do.

@@ -31,7 +31,7 @@ rows:
   - name: no-bmc
     when: { hard: true, machineIs: WithoutBmc }
     fresh: [machine]
-    do: [{ run: fail, with: { message: "the Machine ${self.spec.machineRef} has no spec.pxe.redfish" } }]
+    do: [{ run: fail, with: { message: "the Machine ${self.spec.machineRef} has no spec.pxe.redfish${self.?status.startedAt.hasValue() ? ' any more, and its host may be off' : ''}" } }]
   - { name: open, when: { phase: ["", Pending, InProgress] }, idle: true }
 
 sequences:

@@ -3,7 +3,8 @@ kind: TransitionTable
 metadata: { name: machine-power }
 description: >-
   Power-cycles a host, for a HardReboot or for its rebootCounter, one cycle at a time. Once Off is stored no ForceOff is
-  sent again, and once a cycle has begun it ends with the host on, even if its operation or its Machine is deleted.
+  sent again, and a host that is off is switched on even if its operation or its Machine is deleted. That needs the BMC and
+  its password to stay.
 for: Machine
 unsettled: self.?status.redfish.cycle.hasValue()
 
@@ -16,7 +17,7 @@ reads:
     by: { spec.machineRef: "${self.metadata.name}" }
     where: >-
       (it.spec.?operationKind.orValue("") == "HardReboot" || it.spec.?operationName.orValue("") == "HardReboot")
-      && !(it.?status.phase.orValue("") in ["Complete", "Failed"])
+      && !it.?status.completedAt.hasValue() && !(it.?status.phase.orValue("") in ["Complete", "Failed"])
       && (cycle.hasValue() ? it.metadata.uid == cycle.operationUID.orValue("") : !has(it.metadata.deletionTimestamp))
   oldest: open.sortBy(open.map(one, one.metadata.creationTimestamp))[?0].metadata
   operation:
@@ -42,6 +43,7 @@ facts:
   due: size(open) > 0 || asked > self.?status.operations.rebootCounter.orValue(0)
   hasPassword: password.hasValue()
   pinned: self.?status.redfish.certFingerprint.orValue("") != ""
+  mayGiveUp: cycle.operationUID.hasValue() || has(self.metadata.deletionTimestamp) || asked <= self.?status.operations.rebootCounter.orValue(0)
   seenOff: self.status.?conditions.orValue([]).exists(c, c.type == "PoweredOff" && c.status == "True")
   sent: cycle.sentAt.hasValue()
   overdue: { after: 'timestamp(cycle.value().sentAt) + duration("5m")' }
@@ -54,7 +56,7 @@ rows:
       - { name: let-go, when: { held: true, deleting: true }, do: [removeFinalizer: "${finalizer}"] }
       - { name: release, when: { held: true, due: false }, do: [removeFinalizer: "${finalizer}"] }
       - { name: deleting, when: { deleting: true }, idle: true }
-      - { name: at-rest, when: { due: false }, idle: true }
+      - { name: at-rest, when: { due: false }, do: [removeCondition: PowerCycleBlocked] }
       - { name: no-bmc, when: { hasBmc: false }, idle: true }
   - name: bmc-removed
     when: { hasBmc: false }
@@ -93,6 +95,14 @@ rows:
           - status: { redfish: { cycle: { sentAt: null } } }
           - condition: { type: PoweredOff, status: "True", reason: ForceOff, message: The host was seen to be off. }
       - { name: await-off, when: { sent: true, overdue: false }, waitsFor: the host to be off, recheck: 1s, idle: true }
+      - name: first-force-off
+        description: If it is refused the host is untouched, and must not be cut long after. A counter stays due.
+        when: { sent: false, mayGiveUp: true, power: On }
+        do:
+          - call: bmc.reset
+            with: { access: "${access}", resetType: ForceOff }
+            on: { Refused: [{ run: note-fault, with: { final: true } }, run: end-cycle] }
+          - run: note-sent
       - { name: force-off, do: [{ run: send, with: { resetType: ForceOff } }] }
 
   - name: found-on
@@ -111,7 +121,11 @@ rows:
 sequences:
   send:
     - { call: bmc.reset, with: { access: "${access}", resetType: "${resetType}" } }
+    - run: note-sent
+
+  note-sent:
     - status: { redfish: { cycle: { sentAt: "${now}" } } }
+    - removeCondition: PowerCycleBlocked
 
   end-cycle:
     - status:
@@ -129,3 +143,4 @@ sequences:
 # Before its cycle, what trying again will not mend fails an operation. Within it, the host must still be switched on.
 onFault:
   - { run: note-fault, with: { final: '${!cycle.hasValue() && fault.name in ["Refused", "Forbidden", "Failed"]}' } }
+  - condition: { type: PowerCycleBlocked, status: "True", reason: "${fault.name}", message: "${fault.message}" }

@@ -19,7 +19,9 @@ reads:
   listed: self.?status.unavailableMachines.orValue([])
   taken: { kind: Machine, names: "${listed}" }
   toMove: behind.filter(m, m.metadata.name in listed)
-  waiting: behind.filter(m, !(m.metadata.name in listed))
+  unlisted: behind.filter(m, !(m.metadata.name in listed))
+  # Those that are down already go first, so none that works is taken down beside them.
+  waiting: 'unlisted.sortBy(unlisted.map(m, (m.?status.phase.orValue("Pending") == "Ready" ? "1" : "0") + m.metadata.name))'
   # A Machine that a person has pinned meanwhile is available once its repave has ended, on whichever version.
   unavailable: >-
     taken.filter(m, m.?status.phase.orValue("Pending") != "Ready"
@@ -75,4 +77,4 @@ rows:
 
 sequences:
   report-progress:
-    - condition: { type: RolledOut, status: "False", reason: InProgress, message: "Moving Machines to ${prefix}${newest}." }
+    - condition: { type: RolledOut, status: "False", reason: InProgress, message: Not every Machine that follows it is Ready on the version that it is due. }

@@ -235,7 +235,9 @@ describe('a power cycle', () => {
     expect([bmc.resets, bmc.power, bmc.sessions.size]).toEqual([['ForceOff', 'On', 'ForceOff', 'On'], 'On', 1]);
     await bmc.replaceCertificate();
     await fails(await fleet.hardReboot(name), 'not the pinned one');
-    expect([bmc.resets.length, fleet.cluster.logs().includes(bmc.password)]).toEqual([4, false]);
+    expect(bmc.resets).toHaveLength(4);
+    for (const encoding of ['utf8', 'base64'] as const)
+      expect(fleet.cluster.logs()).not.toContain(Buffer.from(bmc.password).toString(encoding));
   });
 
   it('only switches on a host that is off, with Basic authentication if there are no sessions', async () => {
@@ -259,6 +261,26 @@ describe('a power cycle', () => {
     expect(bmc.resets).toEqual([]);
   });
 
+  it('goes on after a 409 if the host does what was wanted, and gives up if its first ForceOff is refused', async () => {
+    const [odd, readOnly] = [await host({ refusal: 409 }), await host({ refusal: 403 })];
+    await completes(await fleet.hardReboot(odd.name));
+    await fails(await fleet.hardReboot(readOnly.name), 'ForceOff with HTTP 403');
+    await fleet.patch('Machine', readOnly.name, { spec: { operations: { rebootCounter: 1 } } });
+    await fleet.becomes('Machine', readOnly.name, withCondition('PowerCycleBlocked', 'Refused'));
+    await fleet.delete('Machine', readOnly.name);
+    await fleet.becomes('Machine', readOnly.name);
+    expect([odd.bmc.resets, readOnly.bmc.resets]).toEqual([['ForceOff', 'On'], []]);
+  });
+
+  it('is not repeated for an ended operation whose phase someone sets back', async () => {
+    const { bmc, name } = await host({ power: 'Off' });
+    const operation = await fleet.hardReboot(name);
+    await completes(operation);
+    await fleet.patch('mop', operation, { status: { phase: 'Pending' } });
+    await completes(await fleet.hardReboot(name));
+    expect(bmc.resets).toEqual(['On', 'ForceOff', 'On']);
+  });
+
   it('ends with the host on, though its operation and its Machine are deleted', async () => {
     const { bmc, name } = await host();
     const stored = fleet.cluster.api.hold(
@@ -273,7 +295,7 @@ describe('a power cycle', () => {
     expect([bmc.resets, bmc.power]).toEqual([['ForceOff', 'On'], 'On']);
   });
 
-  test('is cut only once, wherever the controller is killed; and a stop gives its sessions back', async () => {
+  test('is cut only once, wherever the controller is killed; a TTL outlives that too, and a stop gives its sessions back', async () => {
     const points = ['"sentAt":"', '"reason":"ForceOff"', '"reason":"PoweringOn"', '"phase":"Complete"'];
     const hosts = await Promise.all(points.map(() => host()));
     const operations = points.map(() => freshName());
@@ -286,11 +308,12 @@ describe('a power cycle', () => {
     for (const [at, { name }] of hosts.entries())
       await fleet.create('mop', operations[at], { spec: { machineRef: name, operationKind: 'HardReboot' } });
     await Promise.all(holds.map(({ hit }) => hit));
+    const expiring = await fleet.hardReboot('absent', { operationKind: 'SoftReboot', ttlSecondsAfterFinished: 4 });
     await fleet.cluster.dev.stopController('SIGKILL');
     for (const { drop } of holds) drop();
     for (const { bmc } of hosts) bmc.sessions.clear();
     await fleet.run();
-    await Promise.all(operations.map(completes));
+    await Promise.all([...operations.map(completes), fleet.becomes('mop', expiring)]);
     expect(hosts.map(({ bmc }) => bmc.resets.join())).toEqual(points.map(() => 'ForceOff,On'));
     await fleet.cluster.dev.stopController('SIGTERM');
     await eventually(() => expect(hosts.map(({ bmc }) => bmc.sessions.size)).toEqual([0, 0, 0, 0]));

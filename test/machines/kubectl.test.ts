@@ -15,7 +15,12 @@ function launch(...args: string[]) {
   const { kubectl, kubeconfig } = fleet.cluster.dev.info;
   const PATH = [join(fleet.cluster.dir, 'bin'), dirname(kubectl), process.env.PATH].join(delimiter);
   return start([kubectl, 'unbounded', ...args], {
-    env: { ...process.env, PATH, HOME: fleet.cluster.dir, KUBECONFIG: kubeconfig },
+    env: {
+      ...process.env,
+      PATH,
+      HOME: fleet.cluster.dir,
+      KUBECONFIG: ['/no/such/file', kubeconfig, kubeconfig].join(delimiter),
+    },
   });
 }
 const unbounded = (...args: string[]) => launch(...args).ended;

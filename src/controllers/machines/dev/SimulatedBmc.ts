@@ -22,6 +22,8 @@ export class SimulatedBmc {
   delayMs: number = 300;
   /** Without, it takes only Basic authentication. */
   hasSessions: boolean = true;
+  /** While set, the status with which it answers a reset. With 409 it carries the reset out all the same. */
+  refusal: number | undefined;
   readonly sessions = new Set<string>();
   /** The reset types that it has carried out. */
   readonly resets: string[] = [];
@@ -70,11 +72,12 @@ export class SimulatedBmc {
 
   #reset(type: string | undefined): Answer {
     if (type !== 'On' && type !== 'ForceOff') return [400];
+    if (this.refusal && this.refusal !== 409) return [this.refusal];
     const wanted = type === 'On' ? 'On' : 'Off';
     if (this.power === wanted || this.power.startsWith('Powering')) return [409];
     this.resets.push(type);
     this.power = `Powering${wanted}`;
     setTimeout(() => (this.power = wanted), this.delayMs).unref();
-    return [204];
+    return [this.refusal ?? 204];
   }
 }

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { delimiter } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
@@ -47,6 +48,21 @@ export function messageOf(error: unknown): string {
   }
 }
 
+/** As kubectl does it: the first file that has a name or a current context wins. The library refuses a repeated name. */
+function merged(files: readonly string[]): Parameters<KubeConfig['loadFromOptions']>[0] {
+  const configs = files.map((file) => {
+    const config = new KubeConfig();
+    config.loadFromFile(file);
+    return config;
+  });
+  return {
+    clusters: configs.flatMap(({ clusters }) => clusters),
+    users: configs.flatMap(({ users }) => users),
+    contexts: configs.flatMap(({ contexts }) => contexts),
+    currentContext: configs.find(({ currentContext }) => currentContext)?.currentContext,
+  };
+}
+
 /** The four kinds, with the user's credentials. */
 export class Api {
   readonly #config = new KubeConfig();
@@ -54,7 +70,8 @@ export class Api {
 
   constructor({ kubeconfig, context }: ClusterFlags) {
     if (kubeconfig && !existsSync(kubeconfig)) throw new Error(`there is no file ${kubeconfig}`);
-    if (kubeconfig) this.#config.loadFromFile(kubeconfig);
+    const files = kubeconfig ? [kubeconfig] : process.env.KUBECONFIG?.split(delimiter).filter(Boolean);
+    if (files?.length) this.#config.loadFromOptions(merged(files.filter((file) => existsSync(file))));
     else this.#config.loadFromDefault();
     if (context && !this.#config.getContextObject(context)) throw new Error(`the context "${context}" does not exist`);
     if (context) this.#config.setCurrentContext(context);

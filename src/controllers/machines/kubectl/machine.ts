@@ -70,11 +70,16 @@ async function raise(
     raised,
     ({ status }) => {
       const power = status?.conditions?.find(({ type }) => type === 'PoweredOff');
-      say(power?.reason ?? [status?.phase ?? 'Pending', status?.message].filter(Boolean).join(': '));
+      const blocked = status?.conditions?.find(({ type }) => type === 'PowerCycleBlocked');
+      say(
+        blocked?.message ?? power?.reason ?? [status?.phase ?? 'Pending', status?.message].filter(Boolean).join(': '),
+      );
       return (status?.operations?.[counter] ?? 0) >= wanted;
     },
     millisecondsOf(flags),
   );
+  const due = (ended.spec?.operations?.repaveCounter ?? 0) > (ended.status?.operations?.repaveCounter ?? 0);
+  if (due) say("the power cycle is over; the repave is still due from the host's agent");
   print(ended, flags, 'ready');
 }
 
