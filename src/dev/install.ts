@@ -25,7 +25,7 @@ function standInCrd(resource: Resource): JsonObject {
 }
 
 /** There is no kubelet: the controller runs as a local process, and the API server calls it there. */
-function forThisMachine(object: KubeObject, webhookUrl: string): KubeObject {
+function forLocalProcess(object: KubeObject, webhookUrl: string): KubeObject {
   if (object.kind === 'Deployment') return { ...object, spec: { ...(object.spec as JsonObject), replicas: 0 } };
   if (object.kind !== 'ValidatingWebhookConfiguration') return object;
   const clientConfig = { url: webhookUrl };
@@ -46,7 +46,7 @@ export async function install(
   const namespaces = [...needed].map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }));
   const objects = [...namespaces, ...standIns.map(standInCrd), ...manifests] as KubeObject[];
   for (const object of objects)
-    await client.apply(apiResourceOf(object), forThisMachine(object, webhookUrl), { fieldManager: 'interlock-dev' });
+    await client.apply(apiResourceOf(object), forLocalProcess(object, webhookUrl), { fieldManager: 'interlock-dev' });
 
   const installed = new Set(objects.map(({ metadata }) => metadata.name));
   for (const resource of [...project.resources.values()].filter(({ plural, group }) =>

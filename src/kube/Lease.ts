@@ -38,7 +38,7 @@ export function microTime(time: number): string {
 }
 
 /**
- * Leader election. It compares no clocks between machines: another holder's time runs out when we have seen its record
+ * Leader election. It compares no clocks between hosts: another holder's time runs out when we have seen its record
  * unchanged for its duration. It is no fence, as a process can be paused between `isHeld` and what it does next.
  */
 export class Lease {

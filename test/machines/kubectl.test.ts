@@ -95,8 +95,10 @@ it('soft-reboot makes an operation each time, and follows it to success, failure
   });
   await fleet.patch('mop', bad.operation, { status: { phase: 'Failed', message: 'no slot' } });
   expect(await bad.ended).toMatchObject({ status: 1, stderr: 'error: the operation failed: no slot\n' });
-  await fleet.delete('Machine', name);
+  await fleet.delete('mop', gone.operation);
   expect(await gone.ended).toMatchObject({ status: 1, stderr: expect.stringContaining('was deleted') });
+  await fleet.delete('Machine', name);
+  await fleet.becomes('mop', bad.operation);
 });
 
 it('with a BMC, reboot and repave wait for a power cycle; without, only repave works, and waits for the agent', async () => {

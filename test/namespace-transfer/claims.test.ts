@@ -173,7 +173,8 @@ describe('before the commit point', () => {
     await expect(t.startPod({ dryRun: true, claimName: 'other' })).rejects.toThrow('already exists');
 
     await t.patch('pod', { metadata: { labels: { still: 'editable' } } });
-    const passes = () => rig.cluster.logs().match(new RegExp(`${t.to}/ask.*"row":"used-by-pods".*at rest`, 'g')).length;
+    const passes = () =>
+      rig.cluster.logs().match(new RegExp(`${t.to}/ask.*"row":"used-by-pods".*at rest`, 'g'))?.length ?? 0;
     const before = passes();
     await t.patch('pod', { status: { phase: 'Succeeded' } }, 'status');
     await eventually(() => expect(passes()).toBeGreaterThan(before));

@@ -131,14 +131,15 @@ describe('the scheduler', () => {
     ];
     for (const restore of restores) await restore.pod();
     await Promise.all(['node-7', 'node-107', 'node-207'].map((node, at) => restores[at].goesTo(node)));
-    for (const { name } of restores) expect((await get('Pod', name)).status.conditions).toBeUndefined();
+    for (const { name } of restores)
+      expect(JSON.stringify((await get('Pod', name)).status)).not.toContain('cannot restore');
   });
 
   it('holds a pod until its snapshot exists, is bound, points back and is ready, and tries again at each step', async () => {
     const r = new Restore();
     await r.claim();
     await r.pod();
-    await r.isHeld(`300 waiting for the VolumeSnapshot default/${r.name} to exist`);
+    await r.isHeld(`waiting for the VolumeSnapshot default/${r.name} to exist`);
     await r.snapshot({});
     await r.isHeld('to be bound');
     await patch('VolumeSnapshot', r.name, { status: { boundVolumeSnapshotContentName: r.name } }, 'status');

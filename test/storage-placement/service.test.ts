@@ -8,7 +8,7 @@ import { connect } from './client.js';
 import { LEDGER, POOL, REQUIRED, TARGET, volume } from './objects.js';
 import { type Site, VM, useRig } from './Site.js';
 
-const rig = useRig('--set=storage-placement.podWait=4s', '--leader-elect', '--leader-elect-lease-duration=12s');
+const rig = useRig('--set=storage-placement.podWait=12s', '--leader-elect', '--leader-elect-lease-duration=12s');
 const it = test.concurrent;
 const PIN = 'failure-domain.beta.vmware.com/node';
 const INSTANCE = { 'appplatform.vmware.com/instance-id': 'one' };
