@@ -2,7 +2,7 @@
 image: localhost/interlock:dev
 namespace: interlock-system
 replicas: 2
-controllers: [volume-ownership, namespace-transfer, storage-placement, snapshot-topology]
+controllers: [volume-ownership, namespace-transfer, storage-placement, snapshot-topology, machines]
 # A gate that is left out follows the cluster. Outside a vSphere Supervisor, VMOwnedVolumes is then off.
 # DiskDecommission is off unless you set it here.
 featureGates: {}

@@ -3,6 +3,7 @@ export { EffectFault } from './engine/EffectFault.js';
 export type {
   Diagnosis,
   EffectContext,
+  Identified,
   Procedure,
   Registry,
   Server,

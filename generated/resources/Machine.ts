@@ -96,6 +96,14 @@ export interface Machine {
       version?: number;
       versionName?: string;
     };
+    /**
+     * When a repave that has failed is tried again, unless the spec changes first.
+     */
+    repaveRetry?: {
+      generation: number;
+      delayMilliseconds: number;
+      notBefore: string;
+    };
     redfish?: {
       /**
        * The SHA-256 of the BMC's certificate, from the first contact.

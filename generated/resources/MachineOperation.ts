@@ -31,6 +31,10 @@ export interface MachineOperation {
     message?: string;
     startedAt?: string;
     completedAt?: string;
+    /**
+     * Of the node's container, before a SoftReboot.
+     */
+    invocationID?: string;
     conditions?: {
       type: string;
       status: 'True' | 'False' | 'Unknown';

@@ -76,6 +76,14 @@ schema:
             name: { type: string }
             version: { type: integer, format: int32 }
             versionName: { type: string }
+        repaveRetry:
+          description: When a repave that has failed is tried again, unless the spec changes first.
+          type: object
+          required: [generation, delayMilliseconds, notBefore]
+          properties:
+            generation: { type: integer, format: int64 }
+            delayMilliseconds: { type: integer, format: int64 }
+            notBefore: { type: string, format: date-time }
         redfish:
           type: object
           properties:

@@ -41,6 +41,7 @@ schema:
         message: { type: string }
         startedAt: { type: string, format: date-time }
         completedAt: { type: string, format: date-time }
+        invocationID: { description: "Of the node's container, before a SoftReboot.", type: string }
         conditions:
           type: array
           x-kubernetes-list-type: map

@@ -73,6 +73,21 @@ moves:
     says: Someone labels the operation for another Machine
     when: op != null
     do: [{ object: op, patch: { metadata: { labels: { unbounded-kube.io/machine: b } } } }]
+  register:
+    says: Someone creates a Machine
+    forEach: '[{"name": "bare"}, {"name": "managed"}]'
+    as: one
+    do: &create
+      - create:
+          kind: Machine
+          metadata: { name: "${one.name}" }
+          spec: { pxe: { image: any, redfish: '${one.name == "managed" ? optional.of(a.spec.pxe.redfish) : optional.none()}' } }
+  register-itself:
+    says: A host creates a Machine
+    user: system:bootstrap:abcdef
+    forEach: '[{"name": "bare"}, {"name": "managed"}]'
+    as: one
+    do: *create
   obey:
     says: The slow BMC carries out the request
     automatic: true
@@ -133,6 +148,12 @@ scenarios:
     moves: [remove-bmc]
     bounds: { faults: 0, edits: 1, deadlines: 0 }
     waives: { host-is-on: nothing can reach it }
+
+  - name: registration
+    objects: [*withBmc]
+    tables: [machine-power]
+    moves: [register, register-itself]
+    bounds: { faults: 0, edits: 1 }
 
   - name: no-password
     objects: [*withBmc, *hard]

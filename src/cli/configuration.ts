@@ -1,6 +1,5 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, Option } from 'commander';
 import { runFlagsFor } from '../dev/workspace.js';
-import type { Address } from '../runtime/listen.js';
 import { loadRegistry } from '../runtime/loadProject.js';
 import type { LoadedController } from '../runtime/RunningController.js';
 import type { Controller, Project, SettingValue, Settings } from '../table/model.js';
@@ -13,10 +12,14 @@ export interface ConfigurationFlags {
   set?: string[];
 }
 
+export function setOption(): Option {
+  return new Option('--set <controller.setting=value>', 'change a setting; may be repeated').argParser(collect);
+}
+
 export function addConfigurationFlags(command: Command): Command {
   return command
     .option('--feature-gates <Gate=true,...>', 'fix the value of feature gates', collect)
-    .option('--set <controller.setting=value>', 'change a setting; may be repeated', collect);
+    .addOption(setOption());
 }
 
 /** Against a cluster of `interlock dev`, the flags that its controller runs with come first. */
@@ -89,13 +92,4 @@ export async function loadControllers(
   return Promise.all(
     configured.map(async (loaded) => ({ ...loaded, start: await registry[loaded.controller.name]?.() })),
   );
-}
-
-/** `host:port` or `:port`. As in controller-runtime, `0` turns the server off. */
-export function parseAddress(text: string): Address | 'off' {
-  if (text === '0') return 'off';
-  const [, host, port] = /^\[?([^\]]*?)\]?:(\d{1,5})$/.exec(text) ?? [];
-  if (port === undefined || Number(port) > 65535)
-    throw new InvalidArgumentError('Write host:port, :port, or 0 for none.');
-  return { host: host || undefined, port: Number(port) };
 }

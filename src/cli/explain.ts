@@ -6,6 +6,7 @@ import { Effects } from '../runtime/Effects.js';
 import { loadProject } from '../runtime/loadProject.js';
 import { createLogger } from '../runtime/log.js';
 import type { LoadedController } from '../runtime/RunningController.js';
+import { clusterControllersOf } from '../table/agent.js';
 import { type KubeObject, keyOf } from '../table/json.js';
 import type { Project, Resource } from '../table/model.js';
 import {
@@ -37,7 +38,9 @@ export function addExplain(program: Command): void {
 }
 
 function subjectKind(project: Project, written: string): Resource {
-  const subjects = [...project.controllers.values()].flatMap(({ tables }) => tables.map(({ resource }) => resource));
+  const subjects = [...clusterControllersOf(project).values()].flatMap(({ tables }) =>
+    tables.map(({ resource }) => resource),
+  );
   const names = subjects.flatMap((resource) =>
     [resource.kind.toLowerCase(), resource.plural, ...resource.shortNames].map((name) => [name, resource] as const),
   );
@@ -73,7 +76,7 @@ async function explainObject(target: string, given: ExplainFlags): Promise<void>
   const resource = subjectKind(project, kind);
   const flags = withDevFlags(given);
   const gates = fixedGates(project, flags);
-  const concerned = [...project.controllers.values()].filter(({ tables }) =>
+  const concerned = [...clusterControllersOf(project).values()].filter(({ tables }) =>
     tables.some((table) => table.resource === resource),
   );
   const controllers = await loadControllers(project, concerned, flags);

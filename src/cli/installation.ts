@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Option } from 'commander';
 import { decode } from '../runtime/loadProject.js';
 import { type Installation, defaultInstallation, parseInstallation } from '../synth/installation.js';
+import { clusterControllersOf } from '../table/agent.js';
 import type { Project } from '../table/model.js';
 
 const USUAL_FILE = 'interlock.yaml';
@@ -16,7 +17,7 @@ export function configOption(): Option {
 export function loadInstallation(project: Project, root: string, named: string | undefined): Installation {
   const file = named ?? join(root, USUAL_FILE);
   if (!existsSync(file) && named) throw new Error(`there is no file ${named}`);
-  if (!existsSync(file)) return defaultInstallation([...project.controllers.values()]);
+  if (!existsSync(file)) return defaultInstallation([...clusterControllersOf(project).values()]);
   const path = named ?? USUAL_FILE;
   return parseInstallation(project, { path, place: path, text: decode(path, readFileSync(file)) });
 }

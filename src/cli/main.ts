@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { PACKAGE_ROOT } from '../runtime/loadProject.js';
 import { SchemaError, messageOf } from '../table/problem.js';
+import { addAgent } from './agent.js';
 import { addCheck } from './check.js';
 import { addCodegen } from './codegen.js';
 import { addDeclaredCommands } from './declaredCommands.js';
@@ -19,7 +20,8 @@ const program = new Command('interlock')
   .version((JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8')) as { version: string }).version)
   .showHelpAfterError('(add --help for usage)')
   .exitOverride();
-for (const add of [addCheck, addVerify, addExplain, addCodegen, addSynth, addRun, addDev, addDoctor]) add(program);
+for (const add of [addCheck, addVerify, addExplain, addCodegen, addSynth, addRun, addAgent, addDev, addDoctor])
+  add(program);
 
 /** Compiling the project takes time, so a built-in command does without. A faulty project does not stop the help. */
 function addProjectCommands([first = '--help']: string[]): void {

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
 import { PACKAGE_ROOT } from '../runtime/loadProject.js';
+import { clusterControllersOf } from '../table/agent.js';
 import type { Controller, Project } from '../table/model.js';
 import { suggest } from '../table/suggest.js';
 
@@ -56,9 +57,12 @@ export function lookUp<T>(what: string, name: string, known: ReadonlyMap<string,
 }
 
 export function chosenControllers(project: Project, names: readonly string[] | undefined): Controller[] {
-  return [...new Set(names ?? project.controllers.keys())].map((name) =>
-    lookUp('controller', name, project.controllers),
-  );
+  const known = clusterControllersOf(project);
+  return [...new Set(names ?? known.keys())].map((name) => {
+    const { agent } = project.controllers.get(name) ?? {};
+    if (agent) throw new UsageError(`${name} is the agent of ${agent.of}, and "interlock agent" runs it`);
+    return lookUp('controller', name, known);
+  });
 }
 
 /** Aborts on the first SIGINT or SIGTERM. Later ones are ignored, as npm passes on the terminal's own. */

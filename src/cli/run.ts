@@ -6,26 +6,20 @@ import type { LeaseOptions } from '../kube/Lease.js';
 import { SharedCertificate, certificateFiles } from '../runtime/certificates.js';
 import type { Address } from '../runtime/listen.js';
 import { loadProject } from '../runtime/loadProject.js';
-import { LOG_LEVELS, type LogLevel, createLogger } from '../runtime/log.js';
+import { createLogger } from '../runtime/log.js';
 import { DEFAULT_NAME } from '../synth/installation.js';
 import { parseDuration } from '../table/duration.js';
-import {
-  type ConfigurationFlags,
-  addConfigurationFlags,
-  fixedGates,
-  loadControllers,
-  parseAddress,
-} from './configuration.js';
+import { type ConfigurationFlags, addConfigurationFlags, fixedGates, loadControllers } from './configuration.js';
 import { UsageError, chosenControllers, controllersOption, projectOption, stopSignal } from './options.js';
+import { type StatusFlags, addressOption, logLevelOption, unlessOff } from './statusOptions.js';
 
 const MIN_CERT_LIFETIME_MS = 10_000;
 
-interface RunFlags extends ConfigurationFlags {
+interface RunFlags extends ConfigurationFlags, StatusFlags {
   project: string;
   controllers?: string[];
   kubeconfig?: string;
   workers: number;
-  logLevel: LogLevel;
   name: string;
   namespace?: string;
   dryRun?: true;
@@ -38,14 +32,6 @@ interface RunFlags extends ConfigurationFlags {
   webhookCertDir?: string;
   webhookCertLifetime: number;
   webhookBindAddress: Address | 'off';
-  metricsBindAddress: Address | 'off';
-  healthProbeBindAddress: Address | 'off';
-}
-
-function addressOption(name: string, what: string, port: number): Option {
-  return new Option(`--${name}-bind-address <host:port>`, `where to serve ${what}; 0 for nowhere`)
-    .default({ host: undefined, port }, `:${port}`)
-    .argParser(parseAddress);
 }
 
 function parseWorkers(text: string): number {
@@ -108,9 +94,7 @@ export function addRun(program: Command): void {
     .addOption(addressOption('webhook', 'admission', 9443))
     .addOption(addressOption('metrics', '/metrics', 8080))
     .addOption(addressOption('health-probe', '/healthz and /readyz', 8081))
-    .addOption(
-      new Option('--log-level <level>', 'logs are JSON lines on standard error').choices(LOG_LEVELS).default('info'),
-    )
+    .addOption(logLevelOption())
     .addOption(projectOption())
     .action(run);
 }
@@ -126,7 +110,6 @@ async function run(flags: RunFlags): Promise<void> {
   const { Runtime } = await import('../runtime/Runtime.js');
   const client = await KubeClient.fromKubeconfig(flags.kubeconfig);
   const { name, namespace = client.namespace, dryRun, workers, webhookCertDir } = flags;
-  const unlessOff = (address: Address | 'off'): Address | undefined => (address === 'off' ? undefined : address);
   const webhookAddress = dryRun ? undefined : unlessOff(flags.webhookBindAddress);
   const certificate = webhookCertDir
     ? certificateFiles(webhookCertDir)

@@ -5,7 +5,8 @@ import { camelCase } from '../table/names.js';
 import { declareType, kindsIn, pascalCase, resourceTypeOf } from './schemaTypes.js';
 
 export function hasCode(controller: Controller): boolean {
-  return controller.effects.size > 0 || controller.functions.size > 0 || controller.procedures.length > 0;
+  const { effects, functions, procedures, agent } = controller;
+  return effects.size > 0 || functions.size > 0 || procedures.length > 0 || agent !== undefined;
 }
 
 export function startTypeOf(controller: Controller): string {
@@ -26,7 +27,9 @@ export async function writeControllerModule(file: SourceFile, controller: Contro
   const name = pascalCase(controller.name);
   const groups = [...new Set([...controller.effects.values()].map(({ group }) => group))];
   const serves = controller.procedures.length > 0;
+  const identity = Object.keys(controller.agent?.identity ?? {}).map((key) => `${key}: string`);
   const namedImports = [
+    ...(controller.agent ? ['Identified'] : []),
     ...(groups.length > 0 ? ['EffectContext'] : []),
     ...(serves ? ['Procedure', 'Server'] : []),
     'StartContext',
@@ -62,6 +65,7 @@ export async function writeControllerModule(file: SourceFile, controller: Contro
       ? [`effects: { ${groups.map((group) => `${group}: ${pascalCase(group)}Effects`).join('; ')} }`]
       : []),
     ...(controller.functions.size > 0 ? [`functions: ${name}Functions`] : []),
+    ...(controller.agent ? [`identify: () => Promise<Identified<{ ${identity.join('; ')} }>>`] : []),
     ...(serves ? [`serve?: (procedures: ${name}Procedures) => Promise<Server>`] : []),
   ];
   file.addTypeAlias({

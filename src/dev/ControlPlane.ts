@@ -29,9 +29,9 @@ export class ControlPlane {
   readonly #options: ControlPlaneOptions;
   readonly #programs = new Map<string, ChildProgram>();
   #apiServerFlags: string[] = [];
-  #certificate: string = '';
   #client: KubeClient | undefined;
   url: string = '';
+  certificate: string = '';
   etcdUrl: string = '';
 
   constructor(options: ControlPlaneOptions) {
@@ -73,7 +73,7 @@ export class ControlPlane {
     const signingFile = this.#write('service-account.key', signing);
     this.url = `https://127.0.0.1:${port}`;
     this.etcdUrl = etcd;
-    this.#certificate = cert;
+    this.certificate = cert;
     this.#apiServerFlags = [
       ...[`--etcd-servers=${etcd}`, '--bind-address=127.0.0.1', `--secure-port=${port}`],
       ...[
@@ -87,6 +87,7 @@ export class ControlPlane {
       ],
       ...[
         `--token-auth-file=${this.#write('tokens.csv', `${token},admin,admin,system:masters\n`)}`,
+        '--enable-bootstrap-token-auth',
         '--authorization-mode=RBAC',
       ],
       ...[`--service-account-key-file=${signingFile}`, `--service-account-signing-key-file=${signingFile}`],
@@ -140,7 +141,7 @@ export class ControlPlane {
   writeKubeconfig(file: string, token: string): void {
     const cluster = {
       server: this.url,
-      'certificate-authority-data': Buffer.from(this.#certificate).toString('base64'),
+      'certificate-authority-data': Buffer.from(this.certificate).toString('base64'),
     };
     const config = {
       apiVersion: 'v1',

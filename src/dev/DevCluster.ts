@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../runtime/loadProject.js';
 import { DEFAULT_NAMESPACE, defaultInstallation } from '../synth/installation.js';
 import { type Extender, extendersOf, schedulerConfiguration } from '../synth/scheduler.js';
+import { agentsOf } from '../table/agent.js';
 import type { KubeObject } from '../table/json.js';
 import type { Controller, Project, Resource } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
@@ -17,6 +18,8 @@ import type { DevContext, StandIns } from './plugin.js';
 import { runStandInLoop } from './standInLoop.js';
 import { waitFor } from './waitFor.js';
 import { claimWorkspace } from './workspace.js';
+
+const INTERLOCK = [process.execPath, join(PACKAGE_ROOT, 'bin', 'interlock.js')];
 
 export interface DevOptions {
   root: string;
@@ -38,6 +41,8 @@ export interface DevInfo {
   kubeconfig: string;
   kubectl: string;
   run: string[];
+  /** The argv of each agent, by name. */
+  agents: Record<string, string[]>;
   metrics: string;
   health: string;
   auditLog: string;
@@ -90,10 +95,9 @@ export class DevCluster {
     await this.controlPlane.start();
 
     say('Applying the manifests...');
-    const plugins = await loadPlugins(
-      root,
-      controllers.map(({ name }) => name),
-    );
+    const agents = agentsOf(project, controllers).map(({ name }) => name);
+    const running = [...controllers.map(({ name }) => name), ...agents];
+    const plugins = await loadPlugins(root, running);
     const [webhook, metrics, health] = [await freePort(), await freePort(), await freePort()].map(
       (port) => `127.0.0.1:${port}`,
     );
@@ -122,8 +126,7 @@ export class DevCluster {
     for (const [name, plugin] of plugins) {
       const started = await plugin.start(this.#contextFor(name, all));
       all.set(name, started);
-      const runs = controllers.some((controller) => controller.name === name);
-      this.standIns.set(name, runs ? started : { addresses: started.addresses });
+      this.standIns.set(name, running.includes(name) ? started : { addresses: started.addresses });
     }
     this.info = {
       kubeconfig: this.controlPlane.kubeconfig,
@@ -135,6 +138,10 @@ export class DevCluster {
       grpc: null,
       extender: extenders[0] ? `http://127.0.0.1:${extenders[0].port}/filter` : null,
       ...Object.fromEntries([...this.standIns.values()].flatMap(({ addresses = {} }) => Object.entries(addresses))),
+      // An agent with no stand-ins would act on this machine.
+      agents: Object.fromEntries(
+        agents.filter((name) => plugins.has(name)).map((name) => [name, this.#agentCommand(name)]),
+      ),
       run: this.#runCommand([
         `--webhook-bind-address=${webhook}`,
         `--metrics-bind-address=${metrics}`,
@@ -165,6 +172,10 @@ export class DevCluster {
       signal: this.signal,
     });
     return controller;
+  }
+
+  startAgents(): void {
+    for (const [name, argv] of Object.entries(this.info.agents)) this.#spawn(name, argv, this.#path(`${name}.log`));
   }
 
   async stopController(signal: 'SIGTERM' | 'SIGKILL'): Promise<void> {
@@ -201,14 +212,30 @@ export class DevCluster {
     return resource;
   }
 
-  #runCommand(addresses: readonly string[]): string[] {
-    const { root, controllers, runFlags = [] } = this.#options;
-    const configuration = [...this.standIns].flatMap(([name, { settings = {}, featureGates = {} }]) => [
+  #spawn(name: string, argv: readonly string[], log: string): void {
+    this.#helpers.push(new ChildProgram(name, argv, log, (error) => this.#ending.abort(error)));
+  }
+
+  #configurationOf(name: string): string[] {
+    const { settings = {}, featureGates = {} } = this.standIns.get(name) ?? {};
+    return [
       ...Object.entries(settings).map(([setting, value]) => `--set=${name}.${setting}=${value}`),
       ...Object.entries(featureGates).map(([gate, value]) => `--feature-gates=${gate}=${value}`),
-    ]);
+    ];
+  }
+
+  /** The stand-ins' settings come last, so that no flag can point the agent at this machine. */
+  #agentCommand(name: string): string[] {
+    const { root, runFlags = [] } = this.#options;
+    const given = runFlags.filter((flag) => flag.startsWith(`--set=${name}.`));
+    return [...INTERLOCK, 'agent', name, `--project=${root}`, ...given, ...this.#configurationOf(name)];
+  }
+
+  #runCommand(addresses: readonly string[]): string[] {
+    const { root, controllers, runFlags = [] } = this.#options;
+    const configuration = controllers.flatMap(({ name }) => this.#configurationOf(name));
     return [
-      ...[process.execPath, join(PACKAGE_ROOT, 'bin', 'interlock.js'), 'run', `--project=${root}`],
+      ...[...INTERLOCK, 'run', `--project=${root}`],
       ...[
         `--kubeconfig=${this.#path('controller.kubeconfig')}`,
         `--controllers=${controllers.map(({ name }) => name).join(',')}`,
@@ -219,21 +246,19 @@ export class DevCluster {
 
   #contextFor(name: string, started: ReadonlyMap<string, StandIns>): DevContext {
     const { signal } = this;
-    const { client } = this.controlPlane;
+    const { client, url, certificate } = this.controlPlane;
     const dir = this.#path(name);
     mkdirSync(dir);
     const onError = (error: unknown): void => appendFileSync(join(dir, 'stand-ins.log'), `${messageOf(error)}\n`);
     return {
       dir,
       client,
+      apiServer: { url, ca: certificate },
       signal,
       freePort,
       needed: (controller) => started.get(controller) ?? {},
       resource: (kind) => this.#resource(kind),
-      spawn: (helper, argv) =>
-        void this.#helpers.push(
-          new ChildProgram(helper, argv, join(dir, `${helper}.log`), (error) => this.#ending.abort(error)),
-        ),
+      spawn: (helper, argv) => this.#spawn(helper, argv, join(dir, `${helper}.log`)),
       onEach: (kind, work) =>
         void this.#loops.push(
           runStandInLoop(client, this.#resource(kind), work as (object: KubeObject) => Promise<void>, {

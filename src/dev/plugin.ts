@@ -6,6 +6,8 @@ export interface DevContext {
   dir: string;
   /** With admin rights. */
   client: Pick<KubeClient, 'get' | 'list' | 'create' | 'patch' | 'apply' | 'delete'>;
+  /** For a stand-in that connects by itself. `ca` is PEM. */
+  apiServer: { url: string; ca: string };
   /** A kind that `schema/` declares. */
   resource: (kind: string) => ApiResource & { namespace: string | undefined };
   /** What the plugin of a controller in `needs` has started. */

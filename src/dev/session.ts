@@ -15,6 +15,7 @@ export async function runSession(
   try {
     await cluster.start();
     if (mode !== 'no-run') await cluster.startController();
+    if (mode === 'run') cluster.startAgents();
     cluster.publish();
     if (mode === 'demo') return await runDemos(cluster, options.say);
     options.say(welcome(cluster, mode));
@@ -45,10 +46,9 @@ async function runDemos(cluster: DevCluster, say: (line: string) => void): Promi
 function welcome({ info, standIns, controllerLog }: DevCluster, mode: 'run' | 'no-run'): string {
   const setUp = `export KUBECONFIG=${quoted(info.kubeconfig)} PATH=${quoted(dirname(info.kubectl))}:"$PATH"`;
   const tour = [...standIns.values()].flatMap((standIn) => (standIn.tour ? ['', ...standIn.tour] : []));
+  const commands = [info.run, ...Object.values(info.agents)].map((argv) => `  ${argv.map(quoted).join(' ')}\n`);
   const controller =
-    mode === 'run'
-      ? `The controller logs to ${controllerLog}.`
-      : `Start the controller with:\n\n  ${info.run.map(quoted).join(' ')}\n`;
+    mode === 'run' ? `The controller logs to ${controllerLog}.` : `Start the controller with:\n\n${commands.join('')}`;
   return [
     '',
     'Ready. In another terminal:',

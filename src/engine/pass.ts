@@ -38,8 +38,8 @@ export interface Pass {
   /** What a procedure's caller gets, however the later steps end. */
   answer?: { value: Json } | { refusal: string; message: string } | undefined;
   wrote: boolean;
-  /** A loop had more items than its limit. */
-  truncated?: boolean | undefined;
+  /** There is more to do: a step said so, or a loop had more items than its limit. */
+  again?: boolean | undefined;
   /** The earliest deadline that a fact is waiting for. */
   wakeAt?: number | undefined;
 }

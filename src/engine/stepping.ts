@@ -23,6 +23,9 @@ export function runInstruction(program: Runnable, pass: Pass, at: number): Reque
       throw new TableFailure(step.message.evaluate(variables) as string);
     case 'dismiss':
       return { type: 'done' };
+    case 'again':
+      pass.again = true;
+      return { type: 'done' };
     case 'reply':
       pass.answer = { value: step.value.evaluate(variables) ?? null };
       return moveTo(at + 1);
@@ -76,7 +79,7 @@ export function runInstruction(program: Runnable, pass: Pass, at: number): Reque
       return moveTo(step.unless?.evaluate(variables) === true ? at + 1 : step.to);
     case 'loop': {
       const items = step.items.evaluate(variables) as Json[];
-      if (items.length > step.limit) pass.truncated = true;
+      if (items.length > step.limit) pass.again = true;
       pass.loops = [...pass.loops, items.slice(0, step.limit)];
       return moveTo(at + 1);
     }

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Sight } from '../table/agent.js';
 import { type KubeObject, keyOf, nameOfKey } from '../table/json.js';
 import type { ApiResource } from '../table/model.js';
 import { ApiError, hasCode } from './ApiError.js';
-import type { KubeClient } from './KubeClient.js';
+import type { KubeClient, ListOptions } from './KubeClient.js';
 import { type ChangeListener, Store } from './Store.js';
 
 const FIRST_DELAY_MS = 400;
@@ -14,9 +15,18 @@ const HEALTHY_AFTER_MS = 5000;
 export interface CacheOptions {
   resource: ApiResource & { optional?: boolean };
   namespace?: string | undefined;
+  sight?: Sight | undefined;
   indexes?: Iterable<string>;
   onChange: ChangeListener;
   onError: (error: unknown) => void;
+}
+
+function selectorsOf({ name, labels = {} }: Partial<Sight> = {}): Pick<ListOptions, 'fieldSelector' | 'labelSelector'> {
+  const pairs = Object.entries(labels).map((pair) => pair.join('='));
+  return {
+    fieldSelector: name === undefined ? undefined : `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`,
+    labelSelector: pairs.join(',') || undefined,
+  };
 }
 
 /** Keeps a Store up to date by listing and watching, through any failure, until it is told to stop. */
@@ -76,13 +86,14 @@ export class Cache {
   }
 
   async #listAndWatch(signal: AbortSignal): Promise<void> {
-    const { resource, namespace } = this.#options;
+    const { resource, namespace, sight } = this.#options;
+    const scope = { namespace, signal, ...selectorsOf(sight) };
     if (!this.#listed) {
-      const { items, version } = await this.#client.list(resource, { namespace, signal });
+      const { items, version } = await this.#client.list(resource, scope);
       this.#fill(version, items, signal);
       this.#listed = true;
     }
-    await this.#client.watch(resource, this.store.position, { namespace, signal }, ({ type, object }) => {
+    await this.#client.watch(resource, this.store.position, scope, ({ type, object }) => {
       const key = type === 'BOOKMARK' ? undefined : keyOf(object.metadata);
       this.#heardAt = performance.now();
       this.store.observe(object.metadata.resourceVersion, key, type === 'DELETED' ? undefined : object);
@@ -132,9 +143,11 @@ export class Cache {
   // A list, not a get: it dates an absence too, and needs no further permission.
   async #refresh(key: string): Promise<void> {
     const { name, namespace } = nameOfKey(key);
-    const fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
     try {
-      const { items, version } = await this.#client.list(this.#options.resource, { namespace, fieldSelector });
+      const { items, version } = await this.#client.list(this.#options.resource, {
+        namespace,
+        ...selectorsOf({ ...this.#options.sight, name }),
+      });
       this.store.learn(version, key, items[0]);
     } catch (error) {
       if (!hasCode(error, 404)) throw error;

@@ -13,6 +13,7 @@ export const FIELD_MANAGER = 'interlock';
 export interface ListOptions {
   namespace?: string | undefined;
   fieldSelector?: string | undefined;
+  labelSelector?: string | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -40,7 +41,7 @@ export class KubeClient {
   /** Told of each request but watches, with its status, or 0 if it had no answer. */
   onReply: ((method: string, code: number) => void) | undefined;
 
-  private constructor(endpoint: Endpoint) {
+  constructor(endpoint: Endpoint) {
     this.#connection = new Connection(endpoint);
     this.namespace = endpoint.namespace;
   }
@@ -61,12 +62,12 @@ export class KubeClient {
   /** One consistent snapshot of current data, read in pages. */
   async list(
     resource: ApiResource,
-    { namespace, fieldSelector, signal }: ListOptions = {},
+    { namespace, signal, ...selectors }: ListOptions = {},
   ): Promise<{ items: KubeObject[]; version: string }> {
     const { apiVersion, kind } = resource;
     const items: KubeObject[] = [];
     for (let token: string | undefined; ;) {
-      const path = pathOf(resource, { namespace }, { limit: PAGE_SIZE, fieldSelector, continue: token });
+      const path = pathOf(resource, { namespace }, { limit: PAGE_SIZE, ...selectors, continue: token });
       const page = await this.request<Page>('GET', path, undefined, { signal });
       // Items of a built-in kind come without these two.
       for (const item of page.items ?? []) items.push(Object.assign(item, { apiVersion, kind }));
@@ -79,11 +80,12 @@ export class KubeClient {
   async watch(
     resource: ApiResource,
     from: string,
-    { namespace, signal }: ListOptions,
+    { namespace, signal, ...selectors }: ListOptions,
     onEvent: (event: WatchEvent) => void,
   ): Promise<void> {
     const seconds = 300 + Math.floor(Math.random() * 300);
     const query = {
+      ...selectors,
       watch: 'true',
       allowWatchBookmarks: 'true',
       resourceVersion: from,

@@ -18,6 +18,11 @@ export interface Endpoint {
   credentials: () => Promise<Credentials>;
 }
 
+export function endpointWithToken({ server, ca, token }: { server: string; ca: string; token: string }): Endpoint {
+  const credentials = { tls: { ca }, headers: { authorization: `Bearer ${token}` } };
+  return { server: new URL(server), namespace: 'default', credentials: () => Promise.resolve(credentials) };
+}
+
 /** The named file; else `$KUBECONFIG`, the pod's service account, or `~/.kube/config`, in that order. */
 export async function loadEndpoint(file: string | undefined): Promise<Endpoint> {
   // The only use of this package, which is slow to load.

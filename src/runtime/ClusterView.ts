@@ -3,6 +3,7 @@ import { Cache } from '../kube/Cache.js';
 import type { KubeClient } from '../kube/KubeClient.js';
 import type { ChangeListener } from '../kube/Store.js';
 import type { Watch } from '../table/access.js';
+import type { Sight } from '../table/agent.js';
 import { type KubeObject, keyOf, nameOfKey, splitPath, stringsAt } from '../table/json.js';
 import type { Resource } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
@@ -24,7 +25,12 @@ export class ClusterView {
   readonly #listeners = new Map<string, ChangeListener[]>();
   #needed: ReadonlySet<string> = new Set();
 
-  constructor(client: KubeClient, watches: ReadonlyMap<string, Watch>, wakeups: Wakeups, log: Logger) {
+  constructor(
+    client: KubeClient,
+    watches: ReadonlyMap<string, Watch & { sight?: Sight | undefined }>,
+    wakeups: Wakeups,
+    log: Logger,
+  ) {
     this.#client = client;
     this.#wakeups = wakeups;
     this.#watches = watches;

@@ -27,6 +27,8 @@ export interface World {
   mayAct: () => boolean;
   /** Stop each pass at its first change, and log what it would do. */
   dryRun: boolean;
+  /** As Events. An agent's credentials are on every host, so it does without that permission. */
+  recordsFailures?: boolean;
 }
 
 export interface PassResult {
@@ -78,6 +80,7 @@ export class Driver {
     }
     const { pass, outcome } = progress;
     if (
+      this.world.recordsFailures &&
       outcome.type === 'failed' &&
       outcome.fault.name !== API_UNAVAILABLE &&
       (program.kind === 'TransitionTable' || program.kind === 'Sweep') &&

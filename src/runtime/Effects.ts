@@ -5,7 +5,7 @@ import type { Json, JsonObject } from '../table/json.js';
 import type { Controller, Effect, Settings } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import { millisecondsOf } from '../table/settings.js';
-import type { Diagnosis, EffectContext, Procedure, Server, StartController } from './implementation.js';
+import type { Diagnosis, EffectContext, Identified, Procedure, Server, StartController } from './implementation.js';
 import type { Logger } from './log.js';
 
 type Method = (input: JsonObject, context: EffectContext) => Promise<Json | undefined>;
@@ -71,6 +71,10 @@ export class Effects {
 
   async diagnose(signal: AbortSignal): Promise<Diagnosis[]> {
     return (await this.#parts.diagnose?.({ signal })) ?? [];
+  }
+
+  async identify(): Promise<Identified | undefined> {
+    return this.#parts.identify?.();
   }
 
   async serve(procedures: Record<string, Procedure<JsonObject, Json>>): Promise<Server | undefined> {

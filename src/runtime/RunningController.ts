@@ -11,13 +11,14 @@ import type { Procedure, Server, StartController } from './implementation.js';
 import type { Logger } from './log.js';
 import { ProcedureRunner } from './ProcedureRunner.js';
 import type { RunnerParts } from './Scheduler.js';
-import { Subjects } from './Subjects.js';
+import { Host, Subjects } from './Subjects.js';
 import { SweepRunner } from './SweepRunner.js';
 import { TableRunner } from './TableRunner.js';
 import type { Wakeups } from './Wakeups.js';
 import type { Backoff } from './WorkQueue.js';
 
 const BACKOFF: Backoff = { firstMs: 1000, maxMs: 300_000 };
+const AGENT_BACKOFF: Backoff = { firstMs: 5, maxMs: 1_000_000 };
 
 export interface LoadedController {
   controller: Controller;
@@ -45,11 +46,15 @@ export class RunningController {
       0,
       ...[...controller.effects.values()].map(({ settle }) => (settle ? millisecondsOf(settle, settings) : 0)),
     );
+    const host = controller.agent && new Host(settleMs);
+    const backoff = host ? AGENT_BACKOFF : BACKOFF;
     const partsFor = (kind: string): RunnerParts => {
       const subjects =
-        this.#subjects.get(kind) ?? new Subjects(callsEffects(controller, kind) && !world.dryRun ? settleMs : 0);
+        host ??
+        this.#subjects.get(kind) ??
+        new Subjects(callsEffects(controller, kind) && !world.dryRun ? settleMs : 0);
       this.#subjects.set(kind, subjects);
-      return { driver, subjects, settings, workers: shared.workers, backoff: BACKOFF, metrics: world.metrics, log };
+      return { driver, subjects, settings, workers: shared.workers, backoff, metrics: world.metrics, log };
     };
     this.#controller = controller;
     this.#driver = driver;

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeClient } from '../kube/KubeClient.js';
 import { Lease, type LeaseOptions } from '../kube/Lease.js';
 import { asRun, watchesOf } from '../table/access.js';
+import { sightOf } from '../table/agent.js';
 import { messageOf } from '../table/problem.js';
 import { type AdmissionRequest, serveAdmission } from './admissionServer.js';
 import type { CertificateSource } from './certificates.js';
@@ -58,7 +59,12 @@ export class Runtime {
       ...loaded,
       controller: asRun(loaded.controller, featureGates.keys(), admissionPolicies),
     }));
-    const view = new ClusterView(client, watchesOf(controllers.map(({ controller }) => controller)), wakeups, log);
+    // An agent has its process to itself.
+    const agent = controllers.find(({ controller }) => controller.agent)?.controller;
+    const watches = [...watchesOf(controllers.map(({ controller }) => controller))].map(
+      ([kind, watch]) => [kind, { ...watch, sight: agent && sightOf(agent, kind) }] as const,
+    );
+    const view = new ClusterView(client, new Map(watches), wakeups, log);
     this.#options = { ...options, controllers };
     this.#view = view;
     this.#gates = new Gates(featureGates, wakeups, log);
@@ -70,6 +76,7 @@ export class Runtime {
       metrics,
       mayAct,
       dryRun,
+      recordsFailures: !agent,
       gates: this.#gates,
       writer: new Writer(client, view),
       events: new EventRecorder(client),

@@ -73,7 +73,7 @@ export class Scheduler {
       return true;
     }
     // A sweep's item is a past observation, so one row is all that it gets.
-    if (outcome.type === 'conflict' || pass.truncated || (pass.wrote && this.#program.kind === 'TransitionTable')) {
+    if (outcome.type === 'conflict' || pass.again || (pass.wrote && this.#program.kind === 'TransitionTable')) {
       count('requeue');
       this.#restless.set(key, restless);
       if (restless <= MAX_RESTLESS_PASSES) queue.add(key);

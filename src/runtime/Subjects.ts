@@ -1,4 +1,5 @@
 import type { Pass } from '../engine/pass.js';
+import { THE_HOST } from '../table/agent.js';
 
 /**
  * What one controller remembers about the objects of one kind: who is working on each, and whose calls may still land.
@@ -56,5 +57,28 @@ export class Subjects {
   /** How long until the key is sure to be settled. */
   remainingMs(key: string): number {
     return Math.max(0, (this.#openUntil.get(key) ?? this.#inheritedUntil) - performance.now());
+  }
+}
+
+/** All the objects of an agent stand for its one host: they take turns, and a call for one unsettles them all. */
+export class Host extends Subjects {
+  override inherit(): void {
+    this.leaveOpen();
+  }
+
+  override inTurn<T>(_key: string, work: () => Promise<T>): Promise<T> {
+    return super.inTurn(THE_HOST, work);
+  }
+
+  override unsettled(): Pass['unsettled'] {
+    return super.unsettled(THE_HOST);
+  }
+
+  override leaveOpen(): void {
+    super.leaveOpen(THE_HOST);
+  }
+
+  override remainingMs(): number {
+    return super.remainingMs(THE_HOST);
   }
 }

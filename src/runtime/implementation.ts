@@ -25,6 +25,13 @@ export interface Diagnosis {
   message: string;
 }
 
+/** What an agent finds out about its host, once, before it connects. */
+export interface Identified<TIdentity = Record<string, string>> {
+  identity: TIdentity;
+  /** In place of a kubeconfig. `server` is an https URL, and `ca` is PEM. */
+  cluster?: { server: string; ca: string; token: string };
+}
+
 export interface ControllerHooks {
   /** Called once at shutdown, after the last call has ended. */
   stop?: () => Promise<void>;
@@ -36,6 +43,7 @@ export interface ControllerHooks {
 export type StartController = (context: StartContext<never>) => ControllerHooks & {
   effects?: Record<string, object>;
   functions?: object;
+  identify?: () => Promise<Identified>;
   serve?: (procedures: never) => Promise<Server>;
 };
 

@@ -1,9 +1,12 @@
 import { Chart } from 'cdk8s';
 import { ServiceAccount, k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
+import { accessOf } from '../table/access.js';
+import { agentsOf } from '../table/agent.js';
+import type { Project } from '../table/model.js';
 import { certificateSecretOf } from '../table/names.js';
-import { type Installation, isGuarded, ownNamespaceOf, webhookGuards } from './installation.js';
-import { Permissions } from './Permissions.js';
+import { type Installation, accessOfInstallation, isGuarded, ownNamespaceOf, webhookGuards } from './installation.js';
+import { Permissions, RBAC_GROUP } from './Permissions.js';
 import { Policies } from './Policies.js';
 import { extenderServiceOf, extendersOf } from './scheduler.js';
 import { UserRoles } from './UserRoles.js';
@@ -15,7 +18,7 @@ const NON_ROOT = 65532;
 
 /** Everything but the CRDs. */
 export class ControllerChart extends Chart {
-  constructor(scope: Construct, id: string, installation: Installation) {
+  constructor(scope: Construct, id: string, project: Project, installation: Installation) {
     const { name, namespace, replicas } = installation;
     const labels = { 'app.kubernetes.io/name': name };
     super(scope, id, { labels });
@@ -27,12 +30,13 @@ export class ControllerChart extends Chart {
         metadata: { name: namespace, labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } },
       });
     }
-    new Permissions(
-      this,
-      'permissions',
-      installation,
-      new ServiceAccount(this, 'account', { metadata, automountToken: true }),
-    );
+    new ServiceAccount(this, 'account', { metadata, automountToken: true });
+    const account = { kind: 'ServiceAccount', ...metadata };
+    new Permissions(this, 'permissions', name, account, accessOfInstallation(installation));
+    for (const controller of agentsOf(project, installation.controllers)) {
+      const group = { apiGroup: RBAC_GROUP, kind: 'Group', name: controller.agent.group };
+      new Permissions(this, `agent-${controller.name}`, controller.agent.role, group, accessOf([controller]));
+    }
     const topologySpreadConstraints = ['kubernetes.io/hostname', 'topology.kubernetes.io/zone'].map((topologyKey) => ({
       topologyKey,
       maxSkew: 1,

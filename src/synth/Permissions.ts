@@ -1,9 +1,8 @@
-import { type ServiceAccount, k8s } from 'cdk8s-plus-28';
+import { k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
 import type { Access } from '../table/access.js';
-import { type Installation, accessOfInstallation } from './installation.js';
 
-const RBAC_GROUP = 'rbac.authorization.k8s.io';
+export const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 function rulesOf(access: readonly Access[]): k8s.PolicyRule[] {
   const verbs = new Map<string, Set<string>>();
@@ -24,11 +23,9 @@ function rulesOf(access: readonly Access[]): k8s.PolicyRule[] {
 
 /** Exactly what the tables and the runtime need: a Role for each namespace that they confine themselves to, and a ClusterRole for the rest. */
 export class Permissions extends Construct {
-  constructor(scope: Construct, id: string, installation: Installation, account: ServiceAccount) {
+  constructor(scope: Construct, id: string, name: string, subject: k8s.Subject, all: readonly Access[]) {
     super(scope, id);
-    const { name } = installation;
-    const subjects = [{ kind: 'ServiceAccount', name: account.name, namespace: installation.namespace }];
-    const all = accessOfInstallation(installation);
+    const subjects = [subject];
     const everywhere = all.filter((access) => access.namespace === undefined);
     if (everywhere.length > 0) {
       new k8s.KubeClusterRole(this, 'cluster-role', { metadata: { name }, rules: rulesOf(everywhere) });

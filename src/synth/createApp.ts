@@ -13,6 +13,6 @@ export function createApp(project: Project, installation: Installation, outdir?:
       resource.declaredBy === undefined || installation.controllers.some(({ name }) => name === resource.declaredBy);
     if (wanted && !resource.external) new ApiObject(crds, resource.kind, crdOf(resource));
   }
-  new ControllerChart(app, 'interlock', installation);
+  new ControllerChart(app, 'interlock', project, installation);
   return app;
 }

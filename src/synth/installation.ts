@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type Access, accessOf, asRun } from '../table/access.js';
+import { clusterControllersOf } from '../table/agent.js';
 import { mapping, scalar, slug } from '../table/format/parts.js';
 import type { Controller, Guard, Project } from '../table/model.js';
 import { mapAll, messageOf } from '../table/problem.js';
@@ -54,13 +55,14 @@ export function defaultInstallation(controllers: readonly Controller[]): Install
 
 /** Reads `interlock.yaml`. */
 export function parseInstallation(project: Project, file: SourceFile): Installation {
-  const all = [...project.controllers.values()];
+  const installable = clusterControllersOf(project);
+  const all = [...installable.values()];
   const [source, second] = parseSource(file);
   if (!source) return defaultInstallation(all);
   second?.fail('An installation is one document. Remove this one.');
   const declared = source.parse(installationFormat);
   const controllers = declared.controllers
-    ? [...new Set(mapAll(source.at('controllers').items(), (name) => name.lookUp('controller', project.controllers)))]
+    ? [...new Set(mapAll(source.at('controllers').items(), (name) => name.lookUp('controller', installable)))]
     : all;
   const known = <T>(what: string, name: string, at: Source, among: ReadonlyMap<string, T>): T =>
     among.get(name) ?? at.failAtKey(`These controllers have no ${what} "${name}". ${suggest(name, among.keys())}`);

@@ -54,7 +54,7 @@ export function asRun(controller: Controller, fixedGates: Iterable<string>, admi
 
 /** Whether the kind belongs to a controller other than these. Its CRD, and its namespace, may then be missing. */
 function isForeign({ declaredBy }: Resource, controllers: readonly Controller[]): boolean {
-  return declaredBy !== undefined && !controllers.some(({ name }) => name === declaredBy);
+  return declaredBy !== undefined && !controllers.some(({ name, agent }) => (agent?.of ?? name) === declaredBy);
 }
 
 function bindingsOf(controller: Controller): Bindings[] {
@@ -115,11 +115,11 @@ export function accessOf(
         ),
       ];
     });
-  const running = (program: Program): Permission[] => [
+  const running = (program: Program, { agent }: Controller): Permission[] => [
     ...(program.kind === 'TransitionTable' ? watching(program.resource, 'the subject') : []),
     ...(program.kind === 'Sweep' ? reading(program.list, program.controller) : []),
     ...reading(program, program.controller),
-    ...(program.kind === 'Guard' || program.kind === 'Procedure'
+    ...(program.kind === 'Guard' || program.kind === 'Procedure' || agent
       ? []
       : recording(program.resource, undefined, 'an Event for each failure')),
     ...program.facts.flatMap((fact) =>
@@ -131,7 +131,7 @@ export function accessOf(
   ];
   return controllers.flatMap((controller) => [
     ...programsOf(controller).flatMap((program) =>
-      running(program).map((permission) => ({ ...permission, neededBy: program.name })),
+      running(program, controller).map((permission) => ({ ...permission, neededBy: program.name })),
     ),
     ...[...controller.gates.values()].flatMap((gate) =>
       reading(gate, controller.name).map((permission) => ({ ...permission, neededBy: gate.name })),

@@ -32,9 +32,12 @@ export function compileProject(files: readonly SourceFile[]): Project {
       compileResource(source, heads.find((head) => head.folder === folder)?.name),
     ]),
   );
+  const owners = new Map(heads.filter(({ source }) => !source.at('agent').present).map((head) => [head.name, head]));
   const controllers = mapAll(heads, ({ folder, name, source }): [string, Controller] => {
     const documents = (kind: DocumentKind): Source[] =>
       declarations.filter((other) => other.folder === folder && other.kind === kind).map((other) => other.source);
+    const of = source.at('agent').at('of');
+    if (of.present) of.lookUp('controller', owners);
     return [name, compileController(source, documents, resources)];
   });
   return { resources, controllers: new Map(controllers) };

@@ -80,6 +80,8 @@ function describeInstruction(step: Instruction, known: Known): string | undefine
       return `fail: ${filledIn(step.message.text, known)}`;
     case 'dismiss':
       return 'dismiss the fault';
+    case 'again':
+      return 'decide again';
     case 'reply':
       return `reply ${fieldsOf(parsed(step.value), '', known).join(', ')}`;
     case 'refuse':

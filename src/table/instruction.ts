@@ -51,6 +51,7 @@ export type Operation =
   | { op: 'fail'; message: Expression }
   /** Ends the pass as if it had not failed. */
   | { op: 'dismiss' }
+  | { op: 'again' }
   | { op: 'reply'; value: Expression }
   | { op: 'refuse'; name: Expression; message: Expression }
   | { op: 'end' };

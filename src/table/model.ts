@@ -86,9 +86,23 @@ export interface UserRole {
   allows: readonly { resource: Resource; verbs: readonly string[] }[];
 }
 
+/** What makes a controller run on hosts, and not in the Deployment. */
+export interface Agent {
+  /** The controller with which it is installed. */
+  of: string;
+  /** The name of its ClusterRole, and the group that is bound to it. */
+  role: string;
+  group: string;
+  /** Variables that differ from host to host. Verification uses the examples. */
+  identity: Readonly<Record<string, { description: string; example: string }>>;
+  /** By kind: what its cache is narrowed to. */
+  sees: ReadonlyMap<string, { name: Expression | undefined; labels: Expression | undefined }>;
+}
+
 export interface Controller {
   name: string;
   description: string | undefined;
+  agent: Agent | undefined;
   constants: Readonly<Record<string, SettingValue>>;
   settings: ReadonlyMap<string, Setting>;
   functions: ReadonlyMap<string, DeclaredFunction>;

@@ -50,7 +50,7 @@ export class ControllerSteps {
       const { resource } = passes.program as Table;
       const { name, namespace } = nameOfKey(subject.slice(resource.kind.length + 1));
       const start = ({ found: [self], view: seen, behind }: Answer): Paused[] =>
-        self
+        self && simulation.sees(self)
           ? passes
               .run(newPass({ self }, now, unsettled), seen)
               .map((paused) => ({ ...paused, behind: [...behind, ...paused.behind] }))
@@ -83,13 +83,22 @@ export class ControllerSteps {
 
   /** For each object that no pass is working on, how its next pass can begin. */
   startsOf(table: Table, state: State): [string, Paused[]][] {
-    const { view, workers, parked, unsettled, now } = state;
+    const { view, parked, unsettled, now } = state;
     return Object.keys({ ...view.objects, ...view.lag })
       .filter(
         (subject) =>
-          subject.startsWith(`${table.resource.kind} `) && !workers[subject] && !parked[`${table.name} ${subject}`],
+          subject.startsWith(`${table.resource.kind} `) &&
+          !this.#isBusy(state, subject) &&
+          !parked[`${table.name} ${subject}`],
       )
-      .map((subject) => [subject, this.#tableStarts(table.name, subject, view, unsettled[subject] ?? false, now)]);
+      .map((subject) => [
+        subject,
+        this.#tableStarts(table.name, subject, view, unsettled[this.#simulation.turnOf(subject)] ?? false, now),
+      ]);
+  }
+
+  #isBusy({ workers }: State, subject: string): boolean {
+    return this.#simulation.controller.agent ? Object.keys(workers).length > 0 : subject in workers;
   }
 
   #startSweep(state: State, sweep: Sweep, steps: Transition[]): void {
@@ -104,9 +113,9 @@ export class ControllerSteps {
     }
     for (const item of state.items[sweep.name] ?? []) {
       const subject = this.#subjectOf(sweep.name, item);
-      if (state.workers[subject]) continue;
-      const unsettled =
-        state.unsettled[subject] === true || (state.unsettled[subject] === 'ask' && subject in state.view.objects);
+      if (this.#isBusy(state, subject)) continue;
+      const doubt = state.unsettled[this.#simulation.turnOf(subject)];
+      const unsettled = doubt === true || (doubt === 'ask' && subject in state.view.objects);
       const fresh = !sweep.every || this.#lists.now(sweep.name, state.view.objects, state.outside).includes(item);
       for (const paused of passes.run(newPass({ item }, state.now, unsettled), state.view))
         this.#start(state, subject, passes, paused, fresh ? 'fair' : 'free', steps);
@@ -163,7 +172,7 @@ export class ControllerSteps {
     )) {
       const paused = passes.after(pass, reply, next.view);
       const opened = !pass.unsettled && paused.pass.unsettled === true;
-      const unsettled = opened ? withEntry(next.unsettled, subject, true) : next.unsettled;
+      const unsettled = opened ? withEntry(next.unsettled, this.#simulation.turnOf(subject), true) : next.unsettled;
       const reads = request.type === 'read' && reply.type === 'value' ? [request.variable] : undefined;
       const text = (): string =>
         `The controller ${thirdPerson(describeRequest(request, pass))}${how?.() ?? describeReply(request, reply)}.`;
@@ -189,7 +198,7 @@ export class ControllerSteps {
     const finished =
       outcome.type === 'failed'
         ? !outcome.fault.retry
-        : outcome.type === 'done' && !passes.rowOf(pass)?.recheck && !pass.truncated;
+        : outcome.type === 'done' && !passes.rowOf(pass)?.recheck && !pass.again;
     if (program.kind === 'Sweep') {
       if (program.every || !finished) return ended;
       return {

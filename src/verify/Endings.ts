@@ -95,7 +95,10 @@ export class Endings {
       ...passing.filter(handled),
       passing.find((name) => !handled(name)) ?? (effect.settle ? [] : unknown),
     ].flat();
-    const unanswered = { ...state, open: [...state.open, { subject, effect: effect.name, input }] };
+    const unanswered = {
+      ...state,
+      open: [...state.open, { subject: this.#simulation.turnOf(subject), effect: effect.name, input }],
+    };
     return [
       { state: changes ? { ...state, outside } : state, reply, cost: 'fair', changes, ...(how && { how }) },
       ...names.map((name): Ending => ({ state, reply: injected(name, false), cost: 'faults' })),

@@ -1,5 +1,6 @@
 import { applyMergePatch } from '../engine/mergePatch.js';
 import { type Progress, type Reply, newPass } from '../engine/pass.js';
+import { THE_HOST } from '../table/agent.js';
 import type { Json, JsonObject, KubeObject } from '../table/json.js';
 import { type Resource, callsEffects } from '../table/model.js';
 import { formatPosition } from '../table/problem.js';
@@ -177,14 +178,16 @@ export class OutsideSteps {
     const inFlight = Object.entries(state.workers).flatMap(([subject, { program, pass }]): OpenCall[] => {
       const { request } = this.#simulation.passesOf(program).next(pass);
       return request?.type === 'call' && request.effect.settle
-        ? [{ subject, effect: request.effect.name, input: request.input }]
+        ? [{ subject: this.#simulation.turnOf(subject), effect: request.effect.name, input: request.input }]
         : [];
     });
     return (inFlight.length > 0 ? [[], inFlight] : [[]]).map((sent: OpenCall[]) => {
       const open = [...state.open, ...sent];
       const calling = Object.entries(state.view.objects).filter(([, { kind }]) => callsEffects(controller, kind));
       const subjects = [...calling.map(([key]) => key), ...open.map(({ subject }) => subject)];
-      const unsettled = Object.fromEntries(subjects.map((subject) => [subject, 'ask' as const]));
+      const unsettled = controller.agent
+        ? { [THE_HOST]: true as const }
+        : Object.fromEntries(subjects.map((subject) => [subject, 'ask' as const]));
       const calls = sent.map(({ effect }) => `sends ${effect}, `).join('');
       return {
         to: { ...state, view: { ...state.view, lag: {} }, workers: {}, parked: {}, items: {}, open, unsettled },

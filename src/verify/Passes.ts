@@ -37,13 +37,16 @@ export class Passes {
   readonly resume: (pass: Pass, reply: Reply) => Progress;
   readonly #interner: Interner;
   readonly #reached: Set<Row>;
+  readonly #sees: (object: KubeObject) => boolean;
 
   /** Each row that is chosen is added to `reached`. */
   constructor(
     readonly program: Runnable,
     interner: Interner,
     reached: Set<Row>,
+    sees: (object: KubeObject) => boolean,
   ) {
+    this.#sees = sees;
     this.#interner = interner;
     this.#reached = reached;
     this.next = interner.memoize((pass) => this.#tidy(advance(program, pass)));
@@ -84,7 +87,10 @@ export class Passes {
       return [{ ...progress, view: this.#interner.intern(view), behind, mishap: this.#mishapOf(progress) }];
     }
     return cachedAnswers(request.query, view).flatMap((answer) =>
-      this.#read(this.resume(pass, { type: 'value', value: answer.found }), answer.view, [...behind, ...answer.behind]),
+      this.#read(this.resume(pass, { type: 'value', value: answer.found.filter(this.#sees) }), answer.view, [
+        ...behind,
+        ...answer.behind,
+      ]),
     );
   }
 
@@ -111,7 +117,12 @@ export class Passes {
       const query = read.watch && name in pass.values ? queryOf(read, new Variables(this.program, pass)) : undefined;
       if (!query) return false;
       const again = { ...pass, values: { ...pass.values } };
-      acceptRead(this.program, again, name, currentAnswer(query, objects));
+      acceptRead(
+        this.program,
+        again,
+        name,
+        currentAnswer(query, objects).filter((it) => query.live || this.#sees(it)),
+      );
       return !sameJson(again.values[name], pass.values[name]);
     });
   }

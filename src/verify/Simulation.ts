@@ -1,7 +1,8 @@
 import { boundMember } from '../engine/boundMember.js';
 import type { EffectFault } from '../engine/EffectFault.js';
 import type { Reply } from '../engine/pass.js';
-import type { Json, JsonObject } from '../table/json.js';
+import { THE_HOST, isInSight, sightOf } from '../table/agent.js';
+import type { Json, JsonObject, KubeObject } from '../table/json.js';
 import { type Controller, type Project, type Row, type Runnable, type Table, programsOf } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import type { Move, Scenario, Verification } from '../table/verification.js';
@@ -54,9 +55,21 @@ export class Simulation {
     );
   }
 
+  /** Whether the controller's cache would hold the object. */
+  sees(object: KubeObject): boolean {
+    return isInSight(object, sightOf(this.controller, object.kind));
+  }
+
+  /** Subjects that give the same answer take turns, and share a settle wait. */
+  turnOf(subject: string): string {
+    return this.controller.agent ? THE_HOST : subject;
+  }
+
   /** By name for a table, guard or sweep. */
   passesOf(program: Runnable | string): Passes {
-    const passes = this.#passes.get(program) ?? new Passes(program as Runnable, this.interner, this.reached);
+    const passes =
+      this.#passes.get(program) ??
+      new Passes(program as Runnable, this.interner, this.reached, (object) => this.sees(object));
     this.#passes.set(program, passes);
     return passes;
   }

@@ -6,6 +6,7 @@ import { DevCluster } from '../../src/dev/DevCluster.js';
 import { waitFor } from '../../src/dev/waitFor.js';
 import { WEBHOOK_CONFIGURATIONS } from '../../src/runtime/certificates.js';
 import { PACKAGE_ROOT, loadProject } from '../../src/runtime/loadProject.js';
+import { clusterControllersOf } from '../../src/table/agent.js';
 import { Interceptor } from './Interceptor.js';
 import { start } from './interlock.js';
 
@@ -32,7 +33,7 @@ export function scratchFolder() {
 export async function startCluster(root = PACKAGE_ROOT, only?: string[], options = {}) {
   const scratch = scratchFolder();
   const project = loadProject(root);
-  const controllers = [...project.controllers.values()].filter(({ name }) => only?.includes(name) ?? true);
+  const controllers = [...clusterControllersOf(project).values()].filter(({ name }) => only?.includes(name) ?? true);
   // After a conflict the binder waits for its next round, which is 15 s by default.
   const controllerManagerFlags = ['--pvclaimbinder-sync-period=1s'];
   const dev = new DevCluster({

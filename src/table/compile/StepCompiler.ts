@@ -118,6 +118,11 @@ export class StepCompiler {
         if (!scope.variables.has('fault')) step.fail('There is no fault here. Put this under "on" or "onFault".');
         this.#emit(step, { op: 'dismiss' });
         return scope;
+      case 'decide':
+        if (scope.variables.has('fault')) step.fail('A pass that has failed is tried again by itself. Remove this.');
+        if (this.#context.replies) step.fail('A procedure ends in "reply" or "refuse", or waits. Remove this.');
+        this.#emit(step, { op: 'again' });
+        return scope;
       case 'reply':
       case 'refuse':
         this.#answer(name, step, scope);

@@ -9,6 +9,7 @@ import { parseSetting } from '../settings.js';
 import type { Source } from '../source.js';
 import { suggest } from '../suggest.js';
 import { typeOfLiteral } from '../valueType.js';
+import { checkAgentParts, compileAgent } from './agent.js';
 import { type Context, checkFreeName } from './context.js';
 import { compileEffects } from './effects.js';
 import { compileGuard } from './guard.js';
@@ -39,7 +40,11 @@ export function compileController(
   const declaredEffects = mapAll(documents('Effects'), (document) => compileEffects(document, { settings, resources }));
   const effects = new Map(declaredEffects.flat().map((effect) => [effect.name, effect]));
   if (schedulerExtender) source.at('schedulerExtender').at('addressSetting').lookUp('setting', settings);
-  const scope = baseScope(source, functions, resources);
+  const common = baseScope(source, functions, resources);
+  if (declared.agent) checkAgentParts(source, documents);
+  const { agent, scope } = declared.agent
+    ? compileAgent(source.at('agent'), declared.agent, common, resources)
+    : { agent: undefined, scope: common };
   const fragments = new Map(mapAll(documents('Fragment'), (it) => [it.parse(fragmentFormat).metadata.name, it]));
   const roles = mapAll(Object.entries(declared.roles), ([name, role]) => ({
     name,
@@ -71,7 +76,7 @@ export function compileController(
   const sweeps = compileAll('Sweep', compileSweep);
   const procedures = compileAll('Procedure', compileProcedure);
   const [verification] = compileAll('Verification', (it, context) =>
-    compileVerification(it, context, { tables, procedures }),
+    compileVerification(it, { ...context, scope: common }, { tables, procedures }),
   );
   documents('Verification')[1]?.fail('A controller has one Verification. Add a scenario to the first.');
   problems.throwIfAny();
@@ -91,6 +96,7 @@ export function compileController(
   return {
     name: metadata.name,
     description,
+    agent,
     constants,
     settings,
     functions,

@@ -39,8 +39,17 @@ const duration = z.string({ error: 'expected a duration such as 30s' });
 const steps = z.array(nested).min(1);
 const verb = z.enum(['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection']);
 
+export const agentFormat = mapping({
+  of: slug,
+  role: z.string().min(1),
+  group: z.string().min(1),
+  identity: named(mapping({ description: z.string(), example: z.string().min(1) })),
+  sees: z.record(z.string(), mapping({ name: template.optional(), labels: fields.optional() })).default({}),
+});
+
 export const controllerFormat = mapping({
   ...header,
+  agent: agentFormat.optional(),
   constants: named(scalar),
   settings: named(
     mapping({

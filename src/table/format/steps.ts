@@ -40,6 +40,7 @@ export const stepFormats = {
   confirm: mapping({ confirm: z.array(identifier).min(1) }),
   fail: mapping({ fail: z.string() }),
   dismiss: mapping({ dismiss: z.literal('fault') }),
+  decide: mapping({ decide: z.literal('again') }),
   reply: mapping({ reply: template }),
   refuse: mapping({ refuse: z.string(), message: z.string() }),
 };

@@ -1,0 +1,56 @@
+// A controller that runs on each of many hosts, and sees only what concerns its own.
+import { type KubeObject, own } from './json.js';
+import type { Agent, Controller, Project } from './model.js';
+
+/** The value of each name under `agent.identity`. */
+export type Identity = Readonly<Record<string, string>>;
+
+/** Which objects of one kind an agent sees. */
+export interface Sight {
+  name: string | undefined;
+  labels: Readonly<Record<string, string>>;
+}
+
+/** What an agent's objects have in common in place of their keys: one turn, and one settle wait. */
+export const THE_HOST = 'the host';
+
+/** Those that `interlock run` runs, by name. */
+export function clusterControllersOf({ controllers }: Project): Map<string, Controller> {
+  return new Map([...controllers].filter(([, { agent }]) => !agent));
+}
+
+export function agentsOf(project: Project, owners: readonly Controller[]): (Controller & { agent: Agent })[] {
+  return [...project.controllers.values()].filter((controller): controller is Controller & { agent: Agent } =>
+    owners.some(({ name }) => name === controller.agent?.of),
+  );
+}
+
+/** The agent as it runs on one host. */
+export function withIdentity(controller: Controller, identity: Identity): Controller {
+  const constants = { ...controller.constants, ...identity };
+  return {
+    ...controller,
+    constants,
+    tables: controller.tables.map((table) => ({ ...table, constants })),
+    sweeps: controller.sweeps.map((sweep) => ({ ...sweep, constants, list: { ...sweep.list, constants } })),
+  };
+}
+
+/** Undefined if it sees them all. The controller must have its identity. */
+export function sightOf({ agent, constants }: Controller, kind: string): Sight | undefined {
+  const sees = agent?.sees.get(kind);
+  const variables = new Map(Object.entries(constants));
+  return (
+    sees && {
+      name: sees.name?.evaluate(variables) as string | undefined,
+      labels: (sees.labels?.evaluate(variables) ?? {}) as Sight['labels'],
+    }
+  );
+}
+
+export function isInSight({ metadata }: KubeObject, sight: Sight | undefined): boolean {
+  return (
+    (sight?.name ?? metadata.name) === metadata.name &&
+    Object.entries(sight?.labels ?? {}).every(([key, value]) => own(metadata.labels, key) === value)
+  );
+}
