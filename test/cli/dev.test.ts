@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
 import { eventually, scratchFolder } from '../support/cluster.js';
 import { INTERLOCK, interlock, start } from '../support/interlock.js';
 
@@ -50,6 +51,7 @@ test('the commands that dev prints work, and SIGINT stops everything', async () 
   expect(stdout).toContain('"inCatalog":false');
   expect(stdout).toMatch(/take-reports .* Complete +Transferred/);
   expect(stdout).toMatch(/power-cycle condition met.*workers-v1 +workers +1 +true +1/s);
+  expect(stdout).toContain('machine.unbounded-kube.io/simulated condition met');
   expect(stdout).toMatch(/large, 50Gi. -> disk-3.*storagepool.*disk-1 condition met/s);
   expect(stdout).toMatch(/enabled +true.*listed +false.*Row\n +with-vm/s);
   await eventually(async () => {
@@ -71,6 +73,18 @@ test('the commands that dev prints work, and SIGINT stops everything', async () 
   expect((await dev.ended).status).toBe(0);
   await nothingAnswers(dev);
   expect([existsSync(join(dev.dir, 'dev.json')), existsSync(join(scratch.path, 'mine'))]).toEqual([false, false]);
+});
+
+test('the walk-through of machines goes from a new configuration to a repave', async () => {
+  const dev = await startDev('--controllers=machines');
+  const [, script] = /```sh\n(.*?)```/s.exec(readFileSync(join(PACKAGE_ROOT, 'docs/machines.md'), 'utf8'));
+  symlinkSync(join(PACKAGE_ROOT, 'bin'), join(scratch.path, 'bin'));
+  const setUp = dev.seen.stdout.split('\n').find((line) => line.includes('export KUBECONFIG'));
+  const options = { cwd: scratch.path, env: { ...process.env, HOME: scratch.path } };
+  const { status, stdout, stderr } = await start(['/bin/sh', '-ec', `${setUp}\n${script}`], options).ended;
+  expect([status, stderr]).toEqual([0, '']);
+  expect(stdout).toMatch(/web-v1 +1 +true +1 +v1.35.0.*Complete\nready/s);
+  expect(readdirSync(join(dev.dir, 'cluster/machine-agent/host/var/lib/machines'))).toEqual(['kube2']);
 });
 
 test('with --no-run, "run" starts the controller under its own account, and a SIGKILL of dev leaves nothing behind', async () => {

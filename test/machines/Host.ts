@@ -9,7 +9,7 @@ import { eventually } from '../support/cluster.js';
 import { INTERLOCK, start } from '../support/interlock.js';
 import { type Fleet, freshName } from './Fleet.js';
 
-const LOOKS = /^(systemctl show|machinectl show)|is-active|\/bin\/true/;
+const LOOKS = /^(systemctl show|machinectl show)|is-(active|enabled)|\/bin\/true/;
 
 /** What a dev plugin gets of the cluster. */
 export function contextOf({ cluster }: Fleet) {

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { generate } from '../../src/codegen/generate.js';
+import { compileProject } from '../../src/table/compileProject.js';
 import { FLEET_PATH, FLEET_TEXT, compileFleet, editedFleet } from '../support/fleet.js';
 
 function problemsOf(text: string) {
@@ -166,6 +167,22 @@ test.each([
   ];
   const text = `${FLEET_TEXT}---\n${procedure.join('\n')}\n${more}`;
   expect(problemsOf(text)).toMatchObject([{ message: expect.stringMatching(message) }]);
+});
+
+test.each([
+  ['of: fleat', '', /Did you mean "fleet"/],
+  ['of: deck', '', /Unknown controller "deck"/],
+  ['of: fleet, sees: { Flet: {} }', '', /Did you mean "Fleet"/],
+  ['of: fleet, sees: { Fleet: { name: "${host}" } }', '', /Unknown variable "host"/],
+  ['of: fleet', `---\n${HEAD}kind: Guard\nmetadata: { name: any }`, /can have no Guard. Move it to fleet/],
+])('an agent with %s %s is refused', (keys, more, message) => {
+  const agent = `${HEAD}kind: Controller\nmetadata: { name: deck }\nagent: { role: a, group: b, ${keys} }\n${more}`;
+  const files = Object.entries({ fleet: FLEET_TEXT, deck: agent }).map(([folder, text]) => ({
+    place: `${folder}/a.yaml`,
+    path: folder,
+    text,
+  }));
+  expect(() => compileProject(files)).toThrow(message);
 });
 
 test('independent problems are reported in one run', () => {

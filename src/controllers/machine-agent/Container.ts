@@ -43,7 +43,9 @@ export class Container {
 
   async stop(): Promise<void> {
     const gone = async (): Promise<boolean> => !(await this.isRunning());
-    await this.#must(['machinectl', 'disable', this.#slot]);
+    // Machinectl refuses a slot that has no root filesystem, such as the first of a new host.
+    if (!(await this.#run(['machinectl', 'disable', this.#slot])).ok)
+      await this.#must(['systemctl', 'disable', this.#unit]);
     if (await gone()) return;
     await this.#run(['systemctl', 'stop', this.#unit]);
     if (await this.#poll([1, 30], gone)) return;
@@ -52,7 +54,8 @@ export class Container {
   }
 
   async start(): Promise<void> {
-    if ((await this.#property('UnitFileState')) !== 'enabled') await this.#must(['machinectl', 'enable', this.#slot]);
+    if (!(await this.#run(['systemctl', 'is-enabled', this.#unit])).ok)
+      await this.#must(['machinectl', 'enable', this.#slot]);
     if ((await this.#run(['machinectl', 'start', this.#slot])).ok) return;
     // Machined may hold on to a machine that has died. Often only the unit's log says that it "already exists".
     await this.#run(['systemctl', 'reset-failed', this.#unit]);

@@ -53,6 +53,11 @@ export class SimulatedHost extends LoopbackServer {
     const slot = SLOTS.find((name) => line.includes(name));
     if (!slot) return refused(`the simulated host does not know: ${line}`);
     if (argv[0] === 'systemd-run') return this.#inside(slot, argv.slice(4));
+    if (
+      /^machinectl (enable|disable|start|remove)|^systemctl restart/.test(line) &&
+      !existsSync(pathsOf(this.root, slot).rootfs)
+    )
+      return refused(`Machine image '${slot}' does not exist.`);
     const state = this.slots[slot];
     switch (line.replace(unitOf(slot), 'UNIT').replace(slot, 'SLOT')) {
       case 'systemctl show -p Job --value UNIT':
@@ -62,12 +67,13 @@ export class SimulatedHost extends LoopbackServer {
         return said(state.invocationID);
       case 'systemctl show -p ActiveState --value UNIT':
         return said(state.invocationID ? 'active' : 'inactive');
-      case 'systemctl show -p UnitFileState --value UNIT':
-        return said(state.enabled ? 'enabled' : 'disabled');
+      case 'systemctl is-enabled UNIT':
+        return said(state.enabled ? 'enabled' : 'disabled', state.enabled);
       case 'machinectl show SLOT':
         return state.invocationID ? said(`Name=${slot}`) : refused(`No machine '${slot}' known`);
       case 'machinectl enable SLOT':
       case 'machinectl disable SLOT':
+      case 'systemctl disable UNIT':
         state.enabled = argv[1] === 'enable';
         return said();
       case 'machinectl start SLOT':
@@ -89,7 +95,6 @@ export class SimulatedHost extends LoopbackServer {
   }
 
   async #boot(slot: Slot): Promise<CommandResult> {
-    if (!existsSync(pathsOf(this.root, slot).rootfs)) return refused(`Machine image '${slot}' does not exist.`);
     Object.assign(this.slots[slot], { invocationID: randomBytes(16).toString('hex'), started: new Set() });
     for (const service of this.slots[slot].wanted) await this.#startService(slot, service);
     return said();
