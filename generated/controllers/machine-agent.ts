@@ -169,6 +169,7 @@ export interface JournalReadOutput {
    */
   request?: {
     machineUID: string;
+    generation: number;
     repaveCounter: number;
     nodeUID: string;
     name: string;
@@ -197,6 +198,7 @@ export interface JournalWriteInput {
    */
   request?: {
     machineUID: string;
+    generation: number;
     repaveCounter: number;
     nodeUID: string;
     name: string;

@@ -71,9 +71,10 @@ methods:
         request:
           description: What the repave serves, as it was read at the start.
           type: object
-          required: [machineUID, repaveCounter, nodeUID, name, version]
+          required: [machineUID, generation, repaveCounter, nodeUID, name, version]
           properties:
             machineUID: { type: string }
+            generation: { type: integer }
             repaveCounter: { type: integer }
             nodeUID: { type: string }
             name: { type: string }

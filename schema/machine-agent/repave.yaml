@@ -16,7 +16,8 @@ reads:
   asked: self.?spec.operations.repaveCounter.orValue(0)
   served: self.?status.operations.repaveCounter.orValue(0)
   request: >-
-    {"machineUID": self.metadata.uid, "repaveCounter": asked, "nodeUID": nodeUID, "name": ref.value().name, "version": ref.value().version}
+    {"machineUID": self.metadata.uid, "generation": self.metadata.generation, "repaveCounter": asked, "nodeUID": nodeUID,
+    "name": ref.value().name, "version": ref.value().version}
   # A change to the spec may be the cure, so it is tried at once.
   retrying: self.?status.repaveRetry.generation.orValue(0) == self.metadata.generation
   lastDelay: 'retrying ? self.status.repaveRetry.delayMilliseconds : 0'
@@ -62,7 +63,7 @@ rows:
     when: { stage: Failed }
     do:
       - { call: journal.read, as: entry }
-      - { run: hold-off, with: { least: 30000 } }
+      - { run: hold-off, with: { least: 30000, tried: "${entry.request.generation}" } }
       - { run: show-failure, with: { error: "${entry.error}" } }
       - { call: journal.write, with: { stage: Steady } }
       - decide: again
@@ -85,7 +86,9 @@ rows:
           - call: slots.build
             with: { slot: "${active.spare}", version: "${version}" }
             on:
-              HostFailed: [{ run: hold-off, with: { least: 5 } }, { run: show-failure, with: { error: "${fault.message}" } }]
+              HostFailed:
+                - { run: hold-off, with: { least: 5, tried: "${self.metadata.generation}" } }
+                - { run: show-failure, with: { error: "${fault.message}" } }
           - { call: journal.write, with: { stage: Switching, from: "${active.slot}", to: "${active.spare}", request: "${request}" } }
           - decide: again
       - name: register-again
@@ -137,7 +140,7 @@ sequences:
   store-delay:
     - status:
         repaveRetry:
-          generation: ${self.metadata.generation}
+          generation: ${tried}
           delayMilliseconds: ${delay}
           notBefore: ${now + duration(string(delay) + "ms")}
 

@@ -20,6 +20,7 @@ const journalFormat = z.object({
     request: z
       .object({
         machineUID: z.string(),
+        generation: z.int(),
         repaveCounter: z.int(),
         nodeUID: z.string(),
         name: z.string(),
