@@ -7,7 +7,7 @@ RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
 COPY generated generated
 COPY src src
-RUN node node_modules/typescript/bin/tsc --declaration false --sourceMap false && npm prune --omit=dev --ignore-scripts
+RUN node node_modules/typescript/bin/tsc --declaration false --sourceMap false && npm prune --omit=dev --omit=optional --ignore-scripts
 
 FROM ${BASE}
 WORKDIR /app
@@ -15,6 +15,7 @@ COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist/lib dist/lib
 COPY package.json interlock.yaml ./
 COPY bin bin
+COPY data data
 COPY schema schema
 ENV NODE_ENV=production
 USER 65532:65532

@@ -11,10 +11,12 @@ const layers = {
   verify: ['table', 'engine'],
   explain: ['table', 'engine', 'kube', 'runtime'],
   doctor: ['table', 'kube', 'runtime', 'synth'],
-  codegen: ['table', 'engine'],
+  codegen: ['table', 'engine', 'synth'],
   synth: ['table'],
   dev: ['table', 'kube', 'runtime', 'synth'],
-  cli: ['table', 'engine', 'kube', 'runtime', 'verify', 'explain', 'doctor', 'codegen', 'synth', 'dev'],
+  project: ['table', 'runtime', 'codegen', 'synth'],
+  api: ['table', 'engine', 'runtime', 'verify', 'synth', 'dev', 'cli'],
+  cli: ['table', 'engine', 'kube', 'runtime', 'verify', 'explain', 'doctor', 'codegen', 'synth', 'dev', 'project'],
 };
 const folders = [...Object.keys(layers), 'controllers', 'vsphere', 'generated'];
 
@@ -28,7 +30,7 @@ const noInputOrOutput = { regex: '^node:(?!util$|crypto$)', message: 'This folde
 const noEntryPoint = { regex: '^(\\.\\./)+index\\.js$', message: 'Import from "kube-interlock".' };
 
 export default defineConfig(
-  { ignores: ['dist/', '.interlock/'] },
+  { ignores: ['**/dist/', '**/.interlock/', 'examples/*/generated/'] },
   js.configs.recommended,
   typescript.configs.recommended,
   {

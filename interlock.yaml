@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=generated/installation.schema.json
 # What `npx cdk8s synth` installs. Every key is optional, and docs/operations.md describes them.
 image: localhost/interlock:dev
 namespace: interlock-system

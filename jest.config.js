@@ -6,6 +6,7 @@ export default {
   moduleNameMapper: {
     '^kube-interlock$': '<rootDir>/src/index.ts',
     '^kube-interlock/dev$': '<rootDir>/src/dev/index.ts',
+    '^kube-interlock/(runtime|cdk8s|testing)$': '<rootDir>/src/api/$1.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
   globalSetup: '<rootDir>/test/support/installBinaries.js',

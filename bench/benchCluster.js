@@ -12,14 +12,10 @@ export async function withCluster(controller, measure, options = {}) {
   const cluster = new DevCluster({ root, project, controllers, dir, say: console.error, ...options });
   const kind = (name) => project.resources.get(name);
   const create = (name, object, options) =>
-    cluster.controlPlane.client.create(
-      kind(name),
-      { apiVersion: kind(name).apiVersion, kind: name, ...object },
-      options,
-    );
+    cluster.cluster.client.create(kind(name), { apiVersion: kind(name).apiVersion, kind: name, ...object }, options);
   try {
     await cluster.start();
-    await measure({ cluster, client: cluster.controlPlane.client, kind, create });
+    await measure({ cluster, client: cluster.cluster.client, kind, create });
   } finally {
     await cluster.stop();
     rmSync(dir, { recursive: true });

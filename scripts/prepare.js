@@ -43,7 +43,8 @@ if (major < 20 || (major === 20 && minor < 19)) {
 
 const installStamp = 'node_modules/.interlock-installed';
 const locked = digest(['package-lock.json']);
-const installedByHand = readStamp(installStamp) === '' && existsSync('node_modules/typescript');
+const byNpm = process.env.npm_lifecycle_event === 'prepare' && process.env.npm_command !== 'pack';
+const installedByHand = (byNpm || readStamp(installStamp) === '') && existsSync('node_modules/typescript');
 if (readStamp(installStamp) !== locked) {
   if (!installedByHand) run('Installing dependencies...', 'npm', ['ci', '--include=dev', '--ignore-scripts']);
   writeFileSync(installStamp, locked);

@@ -12,5 +12,6 @@ export type {
 } from './runtime/implementation.js';
 export type { Logger } from './runtime/log.js';
 export { parseQuantity } from './table/cel/quantity.js';
+export { decodeText } from './table/decodeText.js';
 export type { ObjectMeta } from './table/json.js';
 export type { Modelled } from './verify/Model.js';

@@ -169,7 +169,6 @@ export interface JournalReadOutput {
    */
   request?: {
     machineUID: string;
-    generation: number;
     repaveCounter: number;
     nodeUID: string;
     name: string;
@@ -198,7 +197,6 @@ export interface JournalWriteInput {
    */
   request?: {
     machineUID: string;
-    generation: number;
     repaveCounter: number;
     nodeUID: string;
     name: string;

@@ -1,10 +1,10 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 export interface Capabilities {
   apiVersion: 'iaas.vmware.com/v1alpha1';
   kind: 'Capabilities';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   status?: {
     supervisor?: {
       [k: string]: {
@@ -13,4 +13,3 @@ export interface Capabilities {
     };
   };
 }
-

@@ -1,5 +1,5 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 /**
  * Says who has one block volume: the CSI driver or the VMs. A VM may attach the disk only when ownership is VMManaged, phase is Succeeded, and observedGeneration has reached the generation.
@@ -7,7 +7,7 @@ import type { ObjectMeta } from 'kube-interlock';
 export interface CsiVolumeInfo {
   apiVersion: 'cns.vmware.com/v1alpha1';
   kind: 'CsiVolumeInfo';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec: {
     /**
      * The volume's ID in CNS, which is the PV's volume handle. The object's name must end in it.
@@ -77,4 +77,3 @@ export interface CsiVolumeInfo {
     }[];
   };
 }
-

@@ -1,5 +1,5 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 /**
  * A host that runs a Kubernetes node.
@@ -7,7 +7,7 @@ import type { ObjectMeta } from 'kube-interlock';
 export interface Machine {
   apiVersion: 'unbounded-kube.io/v1alpha3';
   kind: 'Machine';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec?: {
     configurationRef?: {
       name: string;
@@ -97,10 +97,11 @@ export interface Machine {
       versionName?: string;
     };
     /**
-     * When a repave that has failed is tried again, unless the spec changes first.
+     * When a repave that has failed is tried again, unless the version or the counter changes first.
      */
     repaveRetry?: {
-      generation: number;
+      versionName: string;
+      repaveCounter: number;
       delayMilliseconds: number;
       notBefore: string;
     };
@@ -155,4 +156,3 @@ export interface Machine {
     }[];
   };
 }
-

@@ -1,5 +1,5 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 /**
  * What the nodes of some Machines are made from. Each template that is deployed is kept as a version.
@@ -7,7 +7,7 @@ import type { ObjectMeta } from 'kube-interlock';
 export interface MachineConfiguration {
   apiVersion: 'unbounded-kube.io/v1alpha3';
   kind: 'MachineConfiguration';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec: {
     template: {
       kubernetes?: {
@@ -76,4 +76,3 @@ export interface MachineConfiguration {
     }[];
   };
 }
-

@@ -1,5 +1,5 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 /**
  * One template of a MachineConfiguration. It is found by its name, CONFIGURATION-vNUMBER.
@@ -7,7 +7,7 @@ import type { ObjectMeta } from 'kube-interlock';
 export interface MachineConfigurationVersion {
   apiVersion: 'unbounded-kube.io/v1alpha3';
   kind: 'MachineConfigurationVersion';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec: {
     version: number;
     template: {
@@ -45,4 +45,3 @@ export interface MachineConfigurationVersion {
     }[];
   };
 }
-

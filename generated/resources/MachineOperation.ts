@@ -1,5 +1,5 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 /**
  * One action on one Machine.
@@ -7,7 +7,7 @@ import type { ObjectMeta } from 'kube-interlock';
 export interface MachineOperation {
   apiVersion: 'unbounded-kube.io/v1alpha3';
   kind: 'MachineOperation';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec: {
     machineRef: string;
     operationKind?: 'SoftReboot' | 'HardReboot';
@@ -45,4 +45,3 @@ export interface MachineOperation {
     }[];
   };
 }
-

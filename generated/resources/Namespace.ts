@@ -1,12 +1,11 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 export interface Namespace {
   apiVersion: 'v1';
   kind: 'Namespace';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   status?: {
     phase?: 'Active' | 'Terminating';
   };
 }
-

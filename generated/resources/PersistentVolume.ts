@@ -1,10 +1,10 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 export interface PersistentVolume {
   apiVersion: 'v1';
   kind: 'PersistentVolume';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec: {
     capacity?: {
       [k: string]: string;
@@ -66,4 +66,3 @@ export interface PersistentVolume {
     phase?: 'Pending' | 'Available' | 'Bound' | 'Released' | 'Failed';
   };
 }
-

@@ -1,10 +1,10 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 export interface PersistentVolumeClaim {
   apiVersion: 'v1';
   kind: 'PersistentVolumeClaim';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec: {
     accessModes?: string[];
     volumeMode?: string;
@@ -40,4 +40,3 @@ export interface PersistentVolumeClaim {
     }[];
   };
 }
-

@@ -1,10 +1,10 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 export interface Pod {
   apiVersion: 'v1';
   kind: 'Pod';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec: {
     nodeName?: string;
     volumes?: {
@@ -25,4 +25,3 @@ export interface Pod {
     }[];
   };
 }
-

@@ -1,12 +1,11 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 export interface Secret {
   apiVersion: 'v1';
   kind: 'Secret';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   data?: {
     [k: string]: string;
   };
 }
-

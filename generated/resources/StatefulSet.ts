@@ -1,10 +1,10 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 export interface StatefulSet {
   apiVersion: 'apps/v1';
   kind: 'StatefulSet';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec: {
     replicas?: number;
     volumeClaimTemplates?: {
@@ -14,4 +14,3 @@ export interface StatefulSet {
     }[];
   };
 }
-

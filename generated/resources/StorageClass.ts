@@ -1,10 +1,10 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 export interface StorageClass {
   apiVersion: 'storage.k8s.io/v1';
   kind: 'StorageClass';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   parameters?: {
     [k: string]: string;
   };
@@ -16,4 +16,3 @@ export interface StorageClass {
     }[];
   }[];
 }
-

@@ -1,10 +1,10 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 export interface StoragePool {
   apiVersion: 'cns.vmware.com/v1alpha1';
   kind: 'StoragePool';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec?: {
     driver: string;
     parameters?: {
@@ -28,4 +28,3 @@ export interface StoragePool {
     };
   };
 }
-

@@ -1,5 +1,5 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 /**
  * Lets one request take one claim or snapshot out of this namespace. Delete it to withdraw it.
@@ -7,7 +7,7 @@ import type { ObjectMeta } from 'kube-interlock';
 export interface StorageTransferApproval {
   apiVersion: 'interlock.dev/v1alpha1';
   kind: 'StorageTransferApproval';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec: {
     /**
      * The object to give away. It must exist already.
@@ -85,4 +85,3 @@ export interface StorageTransferApproval {
     }[];
   };
 }
-

@@ -1,5 +1,5 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 /**
  * Asks for a claim or a snapshot of another namespace to be moved into this one.
@@ -7,7 +7,7 @@ import type { ObjectMeta } from 'kube-interlock';
 export interface StorageTransferRequest {
   apiVersion: 'interlock.dev/v1alpha1';
   kind: 'StorageTransferRequest';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec: {
     /**
      * The object to move.
@@ -125,4 +125,3 @@ export interface StorageTransferRequest {
     }[];
   };
 }
-

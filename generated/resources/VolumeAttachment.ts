@@ -1,10 +1,10 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 export interface VolumeAttachment {
   apiVersion: 'storage.k8s.io/v1';
   kind: 'VolumeAttachment';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec: {
     attacher: string;
     source: {
@@ -12,4 +12,3 @@ export interface VolumeAttachment {
     };
   };
 }
-

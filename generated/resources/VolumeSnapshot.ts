@@ -1,10 +1,10 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 export interface VolumeSnapshot {
   apiVersion: 'snapshot.storage.k8s.io/v1';
   kind: 'VolumeSnapshot';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec: {
     volumeSnapshotClassName?: string;
     source: {
@@ -18,4 +18,3 @@ export interface VolumeSnapshot {
     volumeGroupSnapshotName?: string;
   };
 }
-

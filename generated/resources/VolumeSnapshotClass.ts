@@ -1,9 +1,8 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 export interface VolumeSnapshotClass {
   apiVersion: 'snapshot.storage.k8s.io/v1';
   kind: 'VolumeSnapshotClass';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
 }
-

@@ -1,10 +1,10 @@
 // Written by `interlock codegen` from schema/. Do not edit.
-import type { ObjectMeta } from 'kube-interlock';
+import type { ObjectMeta as StoredMeta } from 'kube-interlock';
 
 export interface VolumeSnapshotContent {
   apiVersion: 'snapshot.storage.k8s.io/v1';
   kind: 'VolumeSnapshotContent';
-  metadata: ObjectMeta;
+  metadata: StoredMeta;
   spec: {
     deletionPolicy: 'Retain' | 'Delete';
     driver: string;
@@ -39,4 +39,3 @@ export interface VolumeSnapshotContent {
     readyToUse?: boolean;
   };
 }
-

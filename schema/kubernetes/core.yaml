@@ -1,4 +1,5 @@
 # Built-in kinds, with only the fields that our tables use.
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: Namespace }
@@ -17,6 +18,7 @@ schema:
       properties:
         phase: { type: string, enum: [Active, Terminating] }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: Pod }
@@ -61,6 +63,7 @@ schema:
               type: { type: string }
               status: { type: string }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: Node }
@@ -73,6 +76,7 @@ scope: Cluster
 statusSubresource: true
 schema: { type: object }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: StatefulSet }
@@ -98,6 +102,7 @@ schema:
             properties:
               metadata: { type: object, properties: { name: { type: string } } }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: Secret }

@@ -1,4 +1,5 @@
 # Installed by the CSI external-snapshotter, where a cluster has it.
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: VolumeSnapshot }
@@ -31,6 +32,7 @@ schema:
         readyToUse: { type: boolean }
         volumeGroupSnapshotName: { type: string }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: VolumeSnapshotContent }
@@ -89,6 +91,7 @@ schema:
         snapshotHandle: { type: string }
         readyToUse: { type: boolean }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: VolumeSnapshotClass }

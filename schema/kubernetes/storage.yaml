@@ -1,4 +1,5 @@
 # Built-in storage kinds, with only the fields that our tables use.
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: PersistentVolume }
@@ -70,6 +71,7 @@ schema:
       properties:
         phase: { type: string, enum: [Pending, Available, Bound, Released, Failed] }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: PersistentVolumeClaim }
@@ -119,6 +121,7 @@ schema:
               type: { type: string }
               status: { type: string }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: StorageClass }
@@ -146,6 +149,7 @@ schema:
                 key: { type: string }
                 values: { type: array, items: { type: string } }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: VolumeAttachment }

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Effects
 metadata: { name: slots }
@@ -46,6 +47,7 @@ methods:
   adopt: { <<: *onSlot, description: Stores the configuration from which the slot was built as its applied one. }
   remove: { <<: *onSlot, description: Deletes all files of a slot that does not run. }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Effects
 metadata: { name: journal }
@@ -71,10 +73,9 @@ methods:
         request:
           description: What the repave serves, as it was read at the start.
           type: object
-          required: [machineUID, generation, repaveCounter, nodeUID, name, version]
+          required: [machineUID, repaveCounter, nodeUID, name, version]
           properties:
             machineUID: { type: string }
-            generation: { type: integer }
             repaveCounter: { type: integer }
             nodeUID: { type: string }
             name: { type: string }

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: TransitionTable
 metadata: { name: repave }
@@ -16,10 +17,11 @@ reads:
   asked: self.?spec.operations.repaveCounter.orValue(0)
   served: self.?status.operations.repaveCounter.orValue(0)
   request: >-
-    {"machineUID": self.metadata.uid, "generation": self.metadata.generation, "repaveCounter": asked, "nodeUID": nodeUID,
+    {"machineUID": self.metadata.uid, "repaveCounter": asked, "nodeUID": nodeUID,
     "name": ref.value().name, "version": ref.value().version}
-  # A change to the spec may be the cure, so it is tried at once.
-  retrying: self.?status.repaveRetry.generation.orValue(0) == self.metadata.generation
+  # Another version may be the cure, and another count is someone's wish, so those are tried at once.
+  retrying: >-
+    self.?status.repaveRetry.versionName.orValue("") == versionName && self.?status.repaveRetry.repaveCounter.orValue(-1) == asked
   lastDelay: 'retrying ? self.status.repaveRetry.delayMilliseconds : 0'
   cause: >-
     !ref.version.hasValue() ? "spec.configurationRef has no version"
@@ -63,7 +65,7 @@ rows:
     when: { stage: Failed }
     do:
       - { call: journal.read, as: entry }
-      - { run: hold-off, with: { least: 30000, tried: "${entry.request.generation}" } }
+      - { run: hold-off, with: { least: 30000, tried: "${entry.request}" } }
       - { run: show-failure, with: { error: "${entry.error}" } }
       - { call: journal.write, with: { stage: Steady } }
       - decide: again
@@ -87,15 +89,17 @@ rows:
             with: { slot: "${active.spare}", version: "${version}" }
             on:
               HostFailed:
-                - { run: hold-off, with: { least: 5, tried: "${self.metadata.generation}" } }
+                - { run: hold-off, with: { least: 5, tried: "${request}" } }
                 - { run: show-failure, with: { error: "${fault.message}" } }
           - { call: journal.write, with: { stage: Switching, from: "${active.slot}", to: "${active.spare}", request: "${request}" } }
           - decide: again
       - name: register-again
-        description: A kubelet registers its Node only when it starts.
-        when: { hasNode: false, trigger: Node }
+        description: A kubelet registers its Node only when it starts, and the whole container may have died.
+        when: { hasNode: false }
         do:
           - { call: slots.active, as: active }
+          - { call: slots.start, with: { slot: "${active.slot}" } }
+          - { call: slots.bringUp, with: { slot: "${active.slot}" } }
           - { call: slots.restartKubelet, with: { slot: "${active.slot}" } }
           - run: count-as-done
       - { name: no-drift, do: [run: count-as-done] }
@@ -140,7 +144,8 @@ sequences:
   store-delay:
     - status:
         repaveRetry:
-          generation: ${tried}
+          versionName: ${tried.name}-v${tried.version}
+          repaveCounter: ${tried.repaveCounter}
           delayMilliseconds: ${delay}
           notBefore: ${now + duration(string(delay) + "ms")}
 

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Sweep
 metadata: { name: registration }
@@ -17,6 +18,7 @@ rows:
           metadata: { name: "${machineName}" }
           spec: { kubernetes: { bootstrapTokenRef: { name: "${item.tokenSecret}" }, nodeRef: { name: "${nodeName}" } } }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Sweep
 metadata: { name: host-recovery }

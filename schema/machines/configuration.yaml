@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: MachineConfiguration }
@@ -65,17 +66,4 @@ schema:
         latestVersion: { description: The highest number ever issued., type: integer, format: int32 }
         currentVersion: { description: "The version that can still be edited, or 0.", type: integer, format: int32 }
         unavailableMachines: { description: Those that the roll-out has taken and that are not yet Ready., type: array, items: { type: string } }
-        conditions:
-          type: array
-          x-kubernetes-list-type: map
-          x-kubernetes-list-map-keys: [type]
-          items:
-            type: object
-            required: [lastTransitionTime, message, reason, status, type]
-            properties:
-              type: { type: string, maxLength: 316 }
-              status: { type: string, enum: ["True", "False", Unknown] }
-              reason: { type: string, minLength: 1, maxLength: 1024 }
-              message: { type: string, maxLength: 32768 }
-              lastTransitionTime: { type: string, format: date-time }
-              observedGeneration: { type: integer, format: int64, minimum: 0 }
+        conditions: { type: conditions }

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Controller
 metadata: { name: machines }
@@ -18,6 +19,7 @@ settings:
     type: duration
     default: 1m
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Effects
 metadata: { name: bmc }
@@ -50,7 +52,7 @@ methods:
             deviceID: { type: string }
             fingerprint: { type: string }
             username: { type: string }
-            password: { description: In base64., type: string }
+            password: { description: In base64., type: string, sensitive: true }
     output: { type: string, enum: [On, Off, Changing] }
   reset:
     description: Asks for the power to be cut or restored. It is a success if the host is in that state already.

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: TransitionTable
 metadata: { name: version-deployment }
@@ -18,6 +19,7 @@ rows:
   - { name: report, when: { reported: false }, do: [status: { deployed: "${deployed}", deployedMachines: "${users}" }] }
   - { name: at-rest, when: { reported: true }, idle: true }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Guard
 metadata: { name: version-deletion }

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: Machine }
@@ -77,11 +78,12 @@ schema:
             version: { type: integer, format: int32 }
             versionName: { type: string }
         repaveRetry:
-          description: When a repave that has failed is tried again, unless the spec changes first.
+          description: When a repave that has failed is tried again, unless the version or the counter changes first.
           type: object
-          required: [generation, delayMilliseconds, notBefore]
+          required: [versionName, repaveCounter, delayMilliseconds, notBefore]
           properties:
-            generation: { type: integer, format: int64 }
+            versionName: { type: string }
+            repaveCounter: { type: integer, format: int64 }
             delayMilliseconds: { type: integer, format: int64 }
             notBefore: { type: string, format: date-time }
         redfish:
@@ -98,17 +100,4 @@ schema:
         agent: *theirs
         ssh: *theirs
         tpm: *theirs
-        conditions:
-          type: array
-          x-kubernetes-list-type: map
-          x-kubernetes-list-map-keys: [type]
-          items:
-            type: object
-            required: [lastTransitionTime, message, reason, status, type]
-            properties:
-              type: { type: string, maxLength: 316 }
-              status: { type: string, enum: ["True", "False", Unknown] }
-              reason: { type: string, minLength: 1, maxLength: 1024 }
-              message: { type: string, maxLength: 32768 }
-              lastTransitionTime: { type: string, format: date-time }
-              observedGeneration: { type: integer, format: int64, minimum: 0 }
+        conditions: { type: conditions }

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: MachineOperation }
@@ -42,17 +43,4 @@ schema:
         startedAt: { type: string, format: date-time }
         completedAt: { type: string, format: date-time }
         invocationID: { description: "Of the node's container, before a SoftReboot.", type: string }
-        conditions:
-          type: array
-          x-kubernetes-list-type: map
-          x-kubernetes-list-map-keys: [type]
-          items:
-            type: object
-            required: [lastTransitionTime, message, reason, status, type]
-            properties:
-              type: { type: string, maxLength: 316 }
-              status: { type: string, enum: ["True", "False", Unknown] }
-              reason: { type: string, minLength: 1, maxLength: 1024 }
-              message: { type: string, maxLength: 32768 }
-              lastTransitionTime: { type: string, format: date-time }
-              observedGeneration: { type: integer, format: int64, minimum: 0 }
+        conditions: { type: conditions }

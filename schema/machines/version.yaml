@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: MachineConfigurationVersion }
@@ -46,17 +47,4 @@ schema:
       properties:
         deployed: { type: boolean }
         deployedMachines: { description: The Machines that refer to it in their spec or their status., type: integer, format: int32 }
-        conditions:
-          type: array
-          x-kubernetes-list-type: map
-          x-kubernetes-list-map-keys: [type]
-          items:
-            type: object
-            required: [lastTransitionTime, message, reason, status, type]
-            properties:
-              type: { type: string, maxLength: 316 }
-              status: { type: string, enum: ["True", "False", Unknown] }
-              reason: { type: string, minLength: 1, maxLength: 1024 }
-              message: { type: string, maxLength: 32768 }
-              lastTransitionTime: { type: string, format: date-time }
-              observedGeneration: { type: integer, format: int64, minimum: 0 }
+        conditions: { type: conditions }

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Fragment
 metadata: { name: history }
@@ -11,6 +12,7 @@ reads:
   versions: named.sortBy(numbers)
   newest: 'size(numbers) == 0 ? 0 : numbers.sortBy(numbers)[size(numbers) - 1]'
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: TransitionTable
 metadata: { name: versioning }

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Procedure
 metadata: { name: restore-limit }
@@ -30,6 +31,7 @@ sequences:
   hold: [reply: { reason: "waiting for ${awaited}" }]
   confine: [reply: { reason: "node(s) cannot restore the VolumeSnapshot ${snapshotKey}", terms: "${reading.terms}" }]
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Procedure
 metadata: { name: look-up-nodes }

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Controller
 metadata: { name: storage-placement }
@@ -121,12 +122,14 @@ functions:
     parameters: { pool: *pool, claims: *claims }
     returns: { type: string }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: FeatureGate
 metadata: { name: DiskDecommission }
 description: Off unless it is fixed to true, because the syncer of a Supervisor drains pools already.
 enabled: "false"
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: StoragePool }

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Effects
 metadata: { name: planner }
@@ -32,6 +33,7 @@ methods:
               size: { type: string }
               pool: { type: string }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Effects
 metadata: { name: disks }

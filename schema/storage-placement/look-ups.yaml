@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Procedure
 metadata: { name: find-pod }
@@ -36,6 +37,7 @@ rows:
     when: { late: true }
     do: [{ refuse: NoPod, message: "no pending pod on ${input.nodeName} came to use the volume ${input.volumeID} in time" }]
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Procedure
 metadata: { name: pod-vm }
@@ -59,6 +61,7 @@ rows:
   - { name: await-vm, when: { late: false }, waitsFor: the pod's VM, idle: true }
   - { name: no-vm, when: { late: true }, do: [{ refuse: NotFound, message: "the pod ${key} got no annotation ${vmKey} in time" }] }
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Procedure
 metadata: { name: host-annotation }

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Fragment
 metadata: { name: survey }
@@ -10,6 +11,7 @@ reads:
     names: ${allClaims.filter(c, c.metadata.?annotations[?poolKey].orValue("") == self.metadata.name).map(c, c.spec.?volumeName.orValue(""))}
     watch: false
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Procedure
 metadata: { name: plan-drain }

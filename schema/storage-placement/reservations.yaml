@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Fragment
 metadata: { name: residents }
@@ -9,6 +10,7 @@ reads:
   # A move loses its due time just before its call, so without one nobody knows where the volume is.
   inDoubt: planned.exists(c, !(dueKey in c.metadata.annotations))
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: TransitionTable
 metadata: { name: pool-reservations }

@@ -1,4 +1,5 @@
 # vm-operator and the vSphere CSI driver share this API, so it must accept exactly what the driver's own CRD does.
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: CsiVolumeInfo }

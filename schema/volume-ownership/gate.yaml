@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: FeatureGate
 metadata: { name: VMOwnedVolumes }
@@ -8,6 +9,7 @@ reads:
   capabilities: { kind: Capabilities, name: supervisor-capabilities }
 enabled: capabilities.?status.supervisor.supports_vm_owned_volumes.activated.orValue(false)
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Resource
 metadata: { name: Capabilities }

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Guard
 metadata: { name: claim-deletion }
@@ -22,6 +23,7 @@ rows:
       PersistentVolumeClaim "${request.name}" cannot be deleted while its volume is VM-managed.
       Detach the volume from its VMs, or remove the VM snapshots that retain it.
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Guard
 metadata: { name: claim-snapshot }
@@ -52,6 +54,7 @@ rows:
       PersistentVolumeClaim "${claim.metadata.name}" cannot be snapshotted while its volume is VM-managed.
       Detach the volume from its VMs, or remove the VM snapshots that retain it.
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Guard
 metadata: { name: claim-resize }
@@ -80,6 +83,7 @@ rows:
       PersistentVolumeClaim "${request.name}" cannot be resized while its volume is VM-managed or about to be.
       Detach the volume from its VMs, or remove the VM snapshots that retain it.
 ---
+# yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
 kind: Guard
 metadata: { name: node-attachment }

@@ -1,15 +1,28 @@
 import { type Command, Option } from 'commander';
 import { runFlagsFor } from '../dev/workspace.js';
-import { loadRegistry } from '../runtime/loadProject.js';
+import { importBuilt, loadRegistry } from '../runtime/loadProject.js';
 import type { LoadedController } from '../runtime/RunningController.js';
 import type { Controller, Project, SettingValue, Settings } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import { parseSetting } from '../table/settings.js';
-import { UsageError, collect, lookUp } from './options.js';
+import type { Model } from '../verify/Model.js';
+import { withFakes } from './fakeEffects.js';
+import { UsageError, collect, commaList, lookUp } from './options.js';
 
 export interface ConfigurationFlags {
   featureGates?: string[];
   set?: string[];
+  fake?: string[];
+  fakeDir?: string | undefined;
+}
+
+export const FAKE_DIR = '.interlock/fakes';
+
+export function fakeOption(): Option {
+  return new Option(
+    '--fake <a,b>',
+    'the Effects that their models are to play, in place of the outside system',
+  ).argParser(commaList);
 }
 
 export function setOption(): Option {
@@ -27,6 +40,8 @@ export function withDevFlags<TFlags extends ConfigurationFlags & { kubeconfig?: 
   const dev = runFlagsFor(given.kubeconfig ?? process.env.KUBECONFIG);
   return {
     ...given,
+    fake: dev('--fake').flatMap(commaList),
+    fakeDir: dev('--fake-dir')[0],
     set: [...dev('--set'), ...(given.set ?? [])],
     featureGates: [...dev('--feature-gates'), ...(given.featureGates ?? [])],
   };
@@ -89,7 +104,24 @@ export async function loadControllers(
     settings: settingsOf(project, controller, flags),
   }));
   const registry = await loadRegistry(flags.project);
+  const { fake = [], fakeDir: dir = FAKE_DIR } = flags;
+  checkFakes(project, flags);
   return Promise.all(
-    configured.map(async (loaded) => ({ ...loaded, start: await registry[loaded.controller.name]?.() })),
+    configured.map(async ({ controller, settings }) => {
+      const real = await registry[controller.name]?.();
+      if (![...controller.effects.values()].some(({ group }) => fake.includes(group)))
+        return { controller, settings, start: real };
+      const model = await loadModel(flags.project, controller);
+      return { controller, settings, start: withFakes(controller, real, { model, groups: fake, dir }) };
+    }),
   );
+}
+
+export function checkFakes({ controllers }: Project, { fake = [] }: ConfigurationFlags): void {
+  const effects = [...controllers.values()].flatMap((controller) => [...controller.effects.values()]);
+  for (const name of fake) lookUp('Effects', name, new Map(effects.map((effect) => [effect.group, effect])));
+}
+
+export async function loadModel(root: string, { name }: Controller): Promise<Model> {
+  return (await importBuilt<{ default: Model }>(root, `src/controllers/${name}/model`))?.default ?? {};
 }

@@ -1,7 +1,16 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { loadProject } from '../runtime/loadProject.js';
-import { type ConfigurationFlags, addConfigurationFlags, fixedGates, settingsOf } from './configuration.js';
+import { ensureBuilt } from '../project/build.js';
+import { PACKAGE_ROOT, loadProject } from '../runtime/loadProject.js';
+import {
+  type ConfigurationFlags,
+  addConfigurationFlags,
+  checkFakes,
+  fakeOption,
+  fixedGates,
+  settingsOf,
+} from './configuration.js';
+import { loadInstallation } from './installation.js';
 import { UsageError, chosenControllers, controllersOption, projectOption, stopSignal } from './options.js';
 
 interface DevFlags extends ConfigurationFlags {
@@ -11,14 +20,21 @@ interface DevFlags extends ConfigurationFlags {
   run: boolean;
   demo?: true;
   binaries?: string;
+  kubeconfig?: string;
 }
 
 export function addDev(program: Command): void {
   addConfigurationFlags(
-    program.command('dev').description('Run a control plane, stand-ins and the controllers on this machine.'),
+    program
+      .command('dev')
+      .description(
+        'Run a control plane, stand-ins and the controllers on this machine, and reload them when a source changes.',
+      ),
   )
     .option('--dir <dir>', 'where dev.json, the kubeconfig and the logs go', '.interlock')
     .addOption(controllersOption())
+    .addOption(fakeOption())
+    .option('--kubeconfig <file>', 'use this cluster, such as one of kind, and start no control plane')
     .option('--no-run', 'leave it to you to start the controller, with "run" from dev.json')
     .option('--demo', 'show the controllers at work, and exit 0 if every step was observed')
     .option(
@@ -32,16 +48,23 @@ export function addDev(program: Command): void {
 async function dev(flags: DevFlags): Promise<void> {
   if (flags.demo && !flags.run) throw new UsageError('--demo runs the controller, so it cannot go with --no-run');
   const signal = stopSignal();
+  const [{ runSession }, { stateOfSources }] = await Promise.all([
+    import('../dev/session.js'),
+    import('../dev/reloading.js'),
+  ]);
+  // Interlock's own controllers are part of this process, which cannot reload itself.
+  const since = flags.project === PACKAGE_ROOT ? undefined : stateOfSources(flags.project);
   const project = loadProject(flags.project);
   const controllers = chosenControllers(project, flags.controllers);
   // A mistake in these would otherwise show only once the control plane is up.
   fixedGates(project, flags);
+  checkFakes(project, flags);
   for (const controller of controllers) settingsOf(project, controller, flags);
   const runFlags = [
     ...(flags.featureGates ?? []).map((gates) => `--feature-gates=${gates}`),
     ...(flags.set ?? []).map((set) => `--set=${set}`),
   ];
-  const { runSession } = await import('../dev/session.js');
+  await ensureBuilt(flags.project);
   await runSession(
     {
       root: flags.project,
@@ -49,10 +72,16 @@ async function dev(flags: DevFlags): Promise<void> {
       controllers,
       dir: resolve(flags.dir),
       binaries: flags.binaries,
+      fake: flags.fake,
+      named:
+        flags.kubeconfig === undefined
+          ? undefined
+          : { kubeconfig: flags.kubeconfig, name: `${loadInstallation(project, flags.project, undefined).name}-dev` },
       runFlags,
       signal,
       say: console.log,
     },
     flags.demo ? 'demo' : flags.run ? 'run' : 'no-run',
+    since,
   );
 }

@@ -1,7 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Option } from 'commander';
-import { decode } from '../runtime/loadProject.js';
+import { readText } from '../runtime/loadProject.js';
 import { type Installation, defaultInstallation, parseInstallation } from '../synth/installation.js';
 import { clusterControllersOf } from '../table/agent.js';
 import type { Project } from '../table/model.js';
@@ -19,5 +19,5 @@ export function loadInstallation(project: Project, root: string, named: string |
   if (!existsSync(file) && named) throw new Error(`there is no file ${named}`);
   if (!existsSync(file)) return defaultInstallation([...clusterControllersOf(project).values()]);
   const path = named ?? USUAL_FILE;
-  return parseInstallation(project, { path, place: path, text: decode(path, readFileSync(file)) });
+  return parseInstallation(project, { path, place: path, text: readText(file, path) });
 }

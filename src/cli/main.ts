@@ -1,15 +1,16 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
-import { PACKAGE_ROOT } from '../runtime/loadProject.js';
+import { ownPackage } from '../runtime/loadProject.js';
 import { SchemaError, messageOf } from '../table/problem.js';
 import { addAgent } from './agent.js';
+import { addBuild } from './build.js';
 import { addCheck } from './check.js';
 import { addCodegen } from './codegen.js';
 import { addDeclaredCommands } from './declaredCommands.js';
 import { addDev } from './dev.js';
 import { addDoctor } from './doctor.js';
 import { addExplain } from './explain.js';
+import { addImport } from './import.js';
+import { addInit } from './init.js';
 import { UsageError, projectOption } from './options.js';
 import { addRun } from './run.js';
 import { addSynth } from './synth.js';
@@ -17,10 +18,23 @@ import { addVerify } from './verify.js';
 
 const program = new Command('interlock')
   .description('Kubernetes controllers written as transition tables.')
-  .version((JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8')) as { version: string }).version)
+  .version(ownPackage().version)
   .showHelpAfterError('(add --help for usage)')
   .exitOverride();
-for (const add of [addCheck, addVerify, addExplain, addCodegen, addSynth, addRun, addAgent, addDev, addDoctor])
+for (const add of [
+  addInit,
+  addImport,
+  addDev,
+  addCheck,
+  addVerify,
+  addExplain,
+  addCodegen,
+  addBuild,
+  addSynth,
+  addRun,
+  addAgent,
+  addDoctor,
+])
   add(program);
 
 /** Compiling the project takes time, so a built-in command does without. A faulty project does not stop the help. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
 import { PACKAGE_ROOT } from '../runtime/loadProject.js';
 import { clusterControllersOf } from '../table/agent.js';
@@ -9,12 +9,16 @@ import { suggest } from '../table/suggest.js';
 /** The command line is wrong: exit status 2. */
 export class UsageError extends Error {}
 
-export function projectOption(): Option {
-  const here = existsSync('schema') && existsSync('cdk8s.yaml');
+function nearestProject(folder: string): string | undefined {
+  if (existsSync(join(folder, 'schema')) && existsSync(join(folder, 'cdk8s.yaml'))) return folder;
+  return dirname(folder) === folder ? undefined : nearestProject(dirname(folder));
+}
+
+export function projectOption(otherwise: 'Interlock itself' | 'the current folder' = 'Interlock itself'): Option {
   return new Option('--project <dir>', 'the folder that holds schema/')
     .default(
-      here ? process.cwd() : PACKAGE_ROOT,
-      'the current folder if it has schema/ and cdk8s.yaml, or else Interlock itself',
+      nearestProject(process.cwd()) ?? (otherwise === 'Interlock itself' ? PACKAGE_ROOT : process.cwd()),
+      `the nearest folder that has schema/ and cdk8s.yaml, or else ${otherwise}`,
     )
     .argParser((dir) => resolve(dir));
 }
@@ -36,7 +40,7 @@ export function controllersOption(): Option {
   return new Option('--controllers <a,b>', 'the controllers to run (default: all)').argParser(commaList);
 }
 
-function commaList(text: string): string[] {
+export function commaList(text: string): string[] {
   const items = text
     .split(',')
     .map((item) => item.trim())
@@ -58,6 +62,7 @@ export function lookUp<T>(what: string, name: string, known: ReadonlyMap<string,
 
 export function chosenControllers(project: Project, names: readonly string[] | undefined): Controller[] {
   const known = clusterControllersOf(project);
+  if (known.size === 0) throw new Error('schema/ declares no Controller');
   return [...new Set(names ?? known.keys())].map((name) => {
     const { agent } = project.controllers.get(name) ?? {};
     if (agent) throw new UsageError(`${name} is the agent of ${agent.of}, and "interlock agent" runs it`);

@@ -9,7 +9,14 @@ import { loadProject } from '../runtime/loadProject.js';
 import { createLogger } from '../runtime/log.js';
 import { DEFAULT_NAME } from '../synth/installation.js';
 import { parseDuration } from '../table/duration.js';
-import { type ConfigurationFlags, addConfigurationFlags, fixedGates, loadControllers } from './configuration.js';
+import {
+  type ConfigurationFlags,
+  FAKE_DIR,
+  addConfigurationFlags,
+  fakeOption,
+  fixedGates,
+  loadControllers,
+} from './configuration.js';
 import { UsageError, chosenControllers, controllersOption, projectOption, stopSignal } from './options.js';
 import { type StatusFlags, addressOption, logLevelOption, unlessOff } from './statusOptions.js';
 
@@ -64,12 +71,14 @@ function leaseTimes(flags: RunFlags): Pick<LeaseOptions, 'durationMs' | 'renewDe
   throw new UsageError('the lease duration must exceed the renew deadline, and that 1.2 times the retry period');
 }
 
-export function addRun(program: Command): void {
+export function addRun(program: Command, stopping: () => AbortSignal = stopSignal): void {
   addConfigurationFlags(program.command('run').description('Run the controllers against a cluster.'))
     .addOption(controllersOption())
     .option('--kubeconfig <file>', "(default: $KUBECONFIG, the pod's service account, or ~/.kube/config)")
     .option('--workers <count>', 'objects that each table works on at once', parseWorkers, 10)
     .option('--dry-run', 'log what would be done and change nothing; takes no Lease and serves no admission')
+    .addOption(fakeOption())
+    .option('--fake-dir <dir>', 'where the state of what is faked is kept', FAKE_DIR)
     .option('--name <name>', 'of the Lease and the webhook configuration', DEFAULT_NAME)
     .option(
       '--namespace <namespace>',
@@ -96,11 +105,10 @@ export function addRun(program: Command): void {
     .addOption(addressOption('health-probe', '/healthz and /readyz', 8081))
     .addOption(logLevelOption())
     .addOption(projectOption())
-    .action(run);
+    .action((flags: RunFlags) => run(flags, stopping()));
 }
 
-async function run(flags: RunFlags): Promise<void> {
-  const signal = stopSignal();
+async function run(flags: RunFlags, signal: AbortSignal): Promise<void> {
   const times = leaseTimes(flags);
   if (flags.webhookCertLifetime < MIN_CERT_LIFETIME_MS)
     throw new UsageError('--webhook-cert-lifetime must be at least 10s');

@@ -10,7 +10,7 @@ export interface StatusFlags {
 }
 
 /** `host:port` or `:port`. As in controller-runtime, `0` turns the server off. */
-function parseAddress(text: string): Address | 'off' {
+export function parseAddress(text: string): Address | 'off' {
   if (text === '0') return 'off';
   const [, host, port] = /^\[?([^\]]*?)\]?:(\d{1,5})$/.exec(text) ?? [];
   if (port === undefined || Number(port) > 65535)

@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { importBuilt, loadProject } from '../runtime/loadProject.js';
+import { ensureBuilt } from '../project/build.js';
+import { loadProject } from '../runtime/loadProject.js';
 import { type Controller, type Project, programsOf } from '../table/model.js';
-import type { Model } from '../verify/Model.js';
 import type { Report, ScenarioResult } from '../verify/verify.js';
+import { loadModel } from './configuration.js';
 import { type Format, formatOption, lookUp, overlayOption, projectOption } from './options.js';
 
 interface VerifyFlags {
@@ -42,12 +43,12 @@ export function addVerify(program: Command): void {
     .action(verifyAll);
 }
 
-function controllersOf(project: Project, name: string | undefined): Controller[] {
-  const all = [...project.controllers.values()];
-  const byName = all.flatMap((controller) =>
+/** By its own name, or that of one of its tables. */
+export function controllerOf({ controllers }: Project, name: string): Controller {
+  const byName = [...controllers.values()].flatMap((controller) =>
     [controller, ...programsOf(controller)].map((named) => [named.name, controller] as const),
   );
-  return name === undefined ? all : [lookUp('table', name, new Map(byName))];
+  return lookUp('table', name, new Map(byName));
 }
 
 function progressPrinter(): { show: (scenario: string, states: number) => void; clear: () => void } {
@@ -69,7 +70,9 @@ async function verifyAll(table: string | undefined, flags: VerifyFlags): Promise
     verification,
   }: Controller): [string, NonNullable<typeof verification>['scenarios'][number]][] =>
     verification?.scenarios.map((scenario) => [scenario.name, scenario]) ?? [];
-  const chosen = controllersOf(project, table);
+  const chosen = table === undefined ? [...project.controllers.values()] : [controllerOf(project, table)];
+  if (chosen.length === 0) throw new Error('schema/ declares no Controller');
+  await ensureBuilt(flags.project);
   if (flags.scenario) lookUp('scenario', flags.scenario, new Map(chosen.flatMap(scenariosOf)));
   const { ASSUMPTIONS, verify } = await import('../verify/verify.js');
   const { formatEnding, formatResult } = await import('../verify/report.js');
@@ -84,8 +87,7 @@ async function verifyAll(table: string | undefined, flags: VerifyFlags): Promise
       ? controller.verification?.scenarios.filter(({ name }) => name === flags.scenario)
       : undefined;
     if (flags.scenario && !scenarios?.length) continue;
-    const model =
-      (await importBuilt<{ default: Model }>(flags.project, `src/controllers/${controller.name}/model`))?.default ?? {};
+    const model = await loadModel(flags.project, controller);
     const told = new Set<string>();
     const onResult = (result: ScenarioResult): void => {
       progress.clear();

@@ -8,7 +8,8 @@ import {
 } from 'ts-morph';
 import { type Controller, type Project, programsOf } from '../table/model.js';
 import { hasCode, startTypeOf, writeControllerModule } from './controllerModule.js';
-import { BANNER, declareType } from './schemaTypes.js';
+import { editorSchemas } from './editorSchemas.js';
+import { BANNER, declareResourceType } from './schemaTypes.js';
 import { tablePage } from './tablePage.js';
 
 /** The whole of `generated/`, as text by path. The same project always gives the same bytes. */
@@ -27,12 +28,9 @@ export async function generate(project: Project): Promise<Map<string, string>> {
     await fill(file);
     files.set(path, `${BANNER}\n${file.getFullText()}`);
   };
-  for (const { kind, apiVersion, schema } of project.resources.values()) {
-    await write(`resources/${kind}.ts`, async (file) => {
-      file.addImportDeclaration({ isTypeOnly: true, moduleSpecifier: 'kube-interlock', namedImports: ['ObjectMeta'] });
-      const fixed = { apiVersion: `'${apiVersion}'`, kind: `'${kind}'`, metadata: 'ObjectMeta' };
-      file.addStatements(`\n${await declareType(kind, schema, fixed)}`);
-    });
+  for (const resource of project.resources.values()) {
+    const imports = "import type { ObjectMeta as StoredMeta } from 'kube-interlock';";
+    files.set(`resources/${resource.kind}.ts`, `${BANNER}\n${imports}\n\n${await declareResourceType(resource)}`);
   }
   const coded = [...project.controllers.values()].filter(hasCode);
   for (const controller of [...project.controllers.values()].filter((it) => hasCode(it) || it.verification))
@@ -41,6 +39,8 @@ export async function generate(project: Project): Promise<Map<string, string>> {
     for (const program of programsOf(controller))
       files.set(`tables/${program.name}.md`, tablePage(program, controller));
   }
+  for (const [name, schema] of Object.entries(editorSchemas()))
+    files.set(`${name}.schema.json`, `${JSON.stringify(schema, null, 1)}\n`);
   await write('registry.ts', (file) => writeRegistry(file, coded));
   return files;
 }

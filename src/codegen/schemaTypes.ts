@@ -1,5 +1,6 @@
 import { type JSONSchema, compile } from 'json-schema-to-typescript';
 import type { OpenApiSchema } from '../table/format/schema.js';
+import type { Resource } from '../table/model.js';
 
 export const BANNER = '// Written by `interlock codegen` from schema/. Do not edit.';
 
@@ -19,7 +20,14 @@ export function kindsIn({ resource, items, additionalProperties, properties = {}
 }
 
 /** Only what shapes a type. Rules such as `minItems` and `oneOf` would turn into tuples and unions. */
-function shapeOf(schema: OpenApiSchema): JSONSchema {
+function shapeOf(schema: OpenApiSchema, named?: Map<OpenApiSchema, JSONSchema>): JSONSchema {
+  if (!named || !schema.title) return shapeOfParts(schema, named);
+  // One object under one title becomes one interface, however often it is used.
+  if (!named.has(schema)) named.set(schema, { ...shapeOfParts(schema, named), title: schema.title });
+  return named.get(schema) as JSONSchema;
+}
+
+function shapeOfParts(schema: OpenApiSchema, named: Map<OpenApiSchema, JSONSchema> | undefined): JSONSchema {
   const { type, description, properties, additionalProperties, required, items, nullable } = schema;
   if (schema['x-kubernetes-int-or-string']) return { description, type: ['integer', 'string'] };
   if (schema.resource) return { description, tsType: resourceTypeOf(schema) };
@@ -29,23 +37,33 @@ function shapeOf(schema: OpenApiSchema): JSONSchema {
     description,
     type: nullable ? [type, 'null'] : type,
     ...(schema.enum && { enum: schema.enum as JSONSchema['enum'] }),
-    ...(items && { items: shapeOf(items) }),
+    ...(items && { items: shapeOf(items, named) }),
     ...(type === 'object' && {
       required: required ?? [],
-      properties: Object.fromEntries(Object.entries(properties ?? {}).map(([name, field]) => [name, shapeOf(field)])),
-      additionalProperties: additionalProperties ? shapeOf(additionalProperties) : open,
+      properties: Object.fromEntries(
+        Object.entries(properties ?? {}).map(([name, field]) => [name, shapeOf(field, named)]),
+      ),
+      additionalProperties: additionalProperties ? shapeOf(additionalProperties, named) : open,
     }),
   };
 }
 
-/** An exported TypeScript type for a schema. `fixed` gives further required fields, as TypeScript. */
-export function declareType(name: string, schema: OpenApiSchema, fixed: Record<string, string> = {}): Promise<string> {
-  const shape = shapeOf(schema);
-  const extra = Object.entries(fixed).map(([field, tsType]): [string, JSONSchema] => [field, { tsType }]);
-  if (extra.length > 0) {
-    const declared = Object.entries(shape.properties ?? {}).filter(([field]) => !Object.hasOwn(fixed, field));
-    shape.properties = Object.fromEntries([...extra, ...declared]);
-    shape.required = [...Object.keys(fixed), ...(schema.required ?? [])];
-  }
+function print(name: string, shape: JSONSchema): Promise<string> {
   return compile(shape, name, { bannerComment: '', style: { singleQuote: true, printWidth: 120 } });
+}
+
+/** An exported TypeScript type for a schema. */
+export function declareType(name: string, schema: OpenApiSchema): Promise<string> {
+  return print(name, shapeOf(schema));
+}
+
+/** The same for a whole object, whose metadata is `StoredMeta`. The parts of a built-in kind keep their own names. */
+export function declareResourceType({ kind, apiVersion, schema, declaration }: Resource): Promise<string> {
+  const fixed = { apiVersion: `'${apiVersion}'`, kind: `'${kind}'`, metadata: 'StoredMeta' };
+  const declared = Object.entries(schema.properties ?? {}).filter(([field]) => !Object.hasOwn(fixed, field));
+  const body: OpenApiSchema = { ...schema, type: 'object', properties: Object.fromEntries(declared) };
+  const shape = shapeOf(body, declaration ? undefined : new Map());
+  const standard = Object.entries(fixed).map(([field, tsType]): [string, JSONSchema] => [field, { tsType }]);
+  const properties = { ...Object.fromEntries(standard), ...shape.properties };
+  return print(kind, { ...shape, properties, required: [...Object.keys(fixed), ...(schema.required ?? [])] });
 }

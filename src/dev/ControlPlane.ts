@@ -7,6 +7,7 @@ import type { JsonObject } from '../table/json.js';
 import { ChildProgram } from './ChildProgram.js';
 import { freePort } from './freePort.js';
 import { waitFor } from './waitFor.js';
+import { writeKubeconfig } from './writeKubeconfig.js';
 
 export interface ControlPlaneOptions {
   binaries: string;
@@ -139,19 +140,7 @@ export class ControlPlane {
   }
 
   writeKubeconfig(file: string, token: string): void {
-    const cluster = {
-      server: this.url,
-      'certificate-authority-data': Buffer.from(this.certificate).toString('base64'),
-    };
-    const config = {
-      apiVersion: 'v1',
-      kind: 'Config',
-      'current-context': 'interlock',
-      clusters: [{ name: 'interlock', cluster }],
-      users: [{ name: 'interlock', user: { token } }],
-      contexts: [{ name: 'interlock', context: { cluster: 'interlock', user: 'interlock' } }],
-    };
-    writeFileSync(file, JSON.stringify(config, null, 2), { mode: 0o600 });
+    writeKubeconfig(file, { url: this.url, ca: this.certificate }, token);
   }
 
   async stop(): Promise<void> {

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { appendFileSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../runtime/loadProject.js';
-import { DEFAULT_NAMESPACE, defaultInstallation } from '../synth/installation.js';
+import { type Installation, defaultInstallation, ownNamespaceOf, webhookGuards } from '../synth/installation.js';
 import { type Extender, extendersOf, schedulerConfiguration } from '../synth/scheduler.js';
 import { agentsOf } from '../table/agent.js';
 import type { KubeObject } from '../table/json.js';
@@ -12,14 +12,15 @@ import { findBinaries } from './binaries/findBinaries.js';
 import { ChildProgram } from './ChildProgram.js';
 import { ControlPlane } from './ControlPlane.js';
 import { freePort } from './freePort.js';
-import { install } from './install.js';
+import { Installer } from './install.js';
 import { loadPlugins } from './loadPlugins.js';
-import type { DevContext, StandIns } from './plugin.js';
+import { NamedCluster } from './NamedCluster.js';
+import type { DevContext, DevPlugin, StandIns } from './plugin.js';
 import { runStandInLoop } from './standInLoop.js';
 import { waitFor } from './waitFor.js';
 import { claimWorkspace } from './workspace.js';
 
-const INTERLOCK = [process.execPath, join(PACKAGE_ROOT, 'bin', 'interlock.js')];
+export const INTERLOCK: readonly string[] = [process.execPath, join(PACKAGE_ROOT, 'bin', 'interlock.js')];
 
 export interface DevOptions {
   root: string;
@@ -27,6 +28,10 @@ export interface DevOptions {
   controllers: readonly Controller[];
   dir: string;
   binaries?: string | undefined;
+  /** A cluster of the user's, and what the installation is called there. */
+  named?: { kubeconfig: string; name: string } | undefined;
+  /** The Effects that their models play. */
+  fake?: readonly string[] | undefined;
   /** As in `interlock.yaml`. */
   admissionPolicies?: boolean;
   /** Further flags for `interlock run`. */
@@ -45,7 +50,7 @@ export interface DevInfo {
   agents: Record<string, string[]>;
   metrics: string;
   health: string;
-  auditLog: string;
+  auditLog: string | null;
   simulator: string | null;
   grpc: string | null;
   extender: string | null;
@@ -57,7 +62,7 @@ export class DevCluster {
   readonly signal: AbortSignal;
   readonly standIns = new Map<string, StandIns>();
   /** Both are set by `start`. */
-  controlPlane!: ControlPlane;
+  cluster!: ControlPlane | NamedCluster;
   info!: DevInfo;
   readonly #options: DevOptions;
   readonly #ending = new AbortController();
@@ -65,6 +70,8 @@ export class DevCluster {
   readonly #helpers: ChildProgram[] = [];
   readonly #loops: Promise<void>[] = [];
   #controller: ChildProgram | undefined;
+  #installer: Installer | undefined;
+  #installation!: Installation;
 
   constructor(options: DevOptions) {
     this.#options = options;
@@ -79,25 +86,20 @@ export class DevCluster {
     return this.#path('controller.log');
   }
 
+  get fakeDir(): string {
+    return this.#path('fakes');
+  }
+
   /** Starts everything but the controller. Call `stop` afterwards, even if this fails. */
   async start(): Promise<void> {
-    const { root, project, controllers, admissionPolicies = true, say } = this.#options;
-    const { signal } = this;
-    const spareCache = join(root, '.interlock', 'cache');
-    const binaries = await findBinaries({ folder: this.#options.binaries, spareCache, env: process.env, say, signal });
-    say('Starting etcd and kube-apiserver...');
-    this.controlPlane = new ControlPlane({
-      binaries,
-      dir: this.#path('control-plane'),
-      signal,
-      onCrash: (error) => this.#ending.abort(error),
-    });
-    await this.controlPlane.start();
-
-    say('Applying the manifests...');
+    const { root, project, controllers, admissionPolicies = true, named, fake, say } = this.#options;
     const agents = agentsOf(project, controllers).map(({ name }) => name);
     const running = [...controllers.map(({ name }) => name), ...agents];
     const plugins = await loadPlugins(root, running);
+    const kubectl = named ? await this.#connect(named.kubeconfig, plugins) : await this.#startControlPlane();
+    const { cluster, signal } = this;
+
+    say('Applying the manifests...');
     const [webhook, metrics, health] = [await freePort(), await freePort(), await freePort()].map(
       (port) => `127.0.0.1:${port}`,
     );
@@ -107,21 +109,17 @@ export class DevCluster {
         Object.entries(plugins.get(name)?.settings ?? {}).map(([key, value]) => [`${name}.${key}`, value]),
       ),
     );
-    const token = await install(
-      this.controlPlane.client,
-      project,
-      { ...defaultInstallation(controllers), admissionPolicies, settings },
-      {
-        standIns: [...standInKinds].map((kind) => this.#resource(kind)),
-        webhookUrl: `https://${webhook}/validate`,
-        signal,
-      },
-    );
-    this.controlPlane.writeKubeconfig(this.#path('controller.kubeconfig'), token);
+    const naming = named && { name: named.name, namespace: ownNamespaceOf(named.name) };
+    this.#installation = { ...defaultInstallation(controllers), ...naming, admissionPolicies, settings };
+    this.#installer = new Installer(cluster.client, {
+      standIns: [...standInKinds].map((kind) => this.#resource(kind)),
+      webhookUrl: named ? undefined : `https://${webhook}/validate`,
+      signal,
+    });
+    await this.#install(project);
+    cluster.writeKubeconfig(this.#path('controller.kubeconfig'), await this.#installer.token(this.#installation));
 
-    say('Starting kube-controller-manager and the stand-ins...');
-    await this.controlPlane.startControllerManager(this.#options.controllerManagerFlags);
-    const extenders = await this.#startScheduler();
+    const extenders = cluster instanceof ControlPlane ? await this.#completeControlPlane(cluster) : [];
     const all = new Map<string, StandIns>();
     for (const [name, plugin] of plugins) {
       const started = await plugin.start(this.#contextFor(name, all));
@@ -129,9 +127,9 @@ export class DevCluster {
       this.standIns.set(name, running.includes(name) ? started : { addresses: started.addresses });
     }
     this.info = {
-      kubeconfig: this.controlPlane.kubeconfig,
-      kubectl: join(binaries, 'kubectl'),
-      auditLog: this.controlPlane.auditLog,
+      kubeconfig: cluster.kubeconfig,
+      kubectl,
+      auditLog: cluster instanceof ControlPlane ? cluster.auditLog : null,
       metrics: `http://${metrics}/metrics`,
       health: `http://${health}`,
       simulator: null,
@@ -143,11 +141,12 @@ export class DevCluster {
         agents.filter((name) => plugins.has(name)).map((name) => [name, this.#agentCommand(name)]),
       ),
       run: this.#runCommand([
-        `--webhook-bind-address=${webhook}`,
+        `--webhook-bind-address=${named ? 0 : webhook}`,
         `--metrics-bind-address=${metrics}`,
         `--health-probe-bind-address=${health}`,
         ...Object.entries(settings).map(([setting, value]) => `--set=${setting}=${value}`),
         ...extenders.map(({ setting, port }) => `--set=${setting}=127.0.0.1:${port}`),
+        ...(fake ? [`--fake=${fake.join(',')}`, `--fake-dir=${this.fakeDir}`] : []),
         ...(admissionPolicies ? [] : ['--admission-policies=false']),
       ]),
     };
@@ -159,19 +158,40 @@ export class DevCluster {
     renameSync(this.#path('dev.json'), join(this.#options.dir, 'dev.json'));
   }
 
-  async startController(moreFlags: readonly string[] = []): Promise<ChildProgram> {
-    const onCrash = (error: Error): void => this.#ending.abort(error);
+  /** By default its end is the end of everything. */
+  async startController(
+    moreFlags: readonly string[] = [],
+    onCrash: (error: Error) => void = (error) => this.#ending.abort(error),
+  ): Promise<ChildProgram> {
+    const crashed = new AbortController();
     const controller = new ChildProgram(
       'the controller',
       [...this.info.run, ...moreFlags],
       this.controllerLog,
-      onCrash,
+      (error) => {
+        crashed.abort(error);
+        onCrash(error);
+      },
     );
     this.#controller = controller;
     await waitFor('the controller', async () => (await fetch(`${this.info.health}/readyz`)).ok, {
-      signal: this.signal,
+      signal: AbortSignal.any([this.signal, crashed.signal]),
     });
     return controller;
+  }
+
+  /** Applies the manifests of the project as it is now, and starts its controller again. A crash then waits for the next change. */
+  async reload(project: Project): Promise<void> {
+    const controllers = this.#installation.controllers.flatMap(({ name }) => project.controllers.get(name) ?? []);
+    if (controllers.length < this.#installation.controllers.length)
+      throw new Error('a controller is gone. Start again.');
+    this.#installation = { ...this.#installation, controllers };
+    await this.#install(project);
+    if (!this.#controller) return;
+    await this.stopController('SIGTERM');
+    let ready = false;
+    await this.startController([], ({ message }) => ready && this.#options.say(message));
+    ready = true;
   }
 
   startAgents(): void {
@@ -185,21 +205,64 @@ export class DevCluster {
   async stop(): Promise<void> {
     this.#ending.abort();
     await this.stopController('SIGTERM');
+    const { named, say } = this.#options;
+    if (named)
+      await this.#installer
+        ?.uninstall()
+        .catch((error: unknown) => say(`Cannot remove ${named.name} from the cluster: ${messageOf(error)}`));
     await Promise.all([
       ...this.#helpers.map((helper) => helper.stop('SIGKILL')),
-      (this.controlPlane as ControlPlane | undefined)?.stop(),
+      (this.cluster as ControlPlane | undefined)?.stop(),
     ]);
     await Promise.all(this.#loops);
     this.#workspace.release();
   }
 
-  /** Only for controllers that extend it. No pod of ours is scheduled here, so it is the default scheduler. */
-  async #startScheduler(): Promise<Extender[]> {
+  /** Returns the path of kubectl. */
+  async #startControlPlane(): Promise<string> {
+    const { root, binaries: folder, say } = this.#options;
+    const { signal } = this;
+    const binaries = await findBinaries({
+      folder,
+      spareCache: join(root, '.interlock', 'cache'),
+      env: process.env,
+      say,
+      signal,
+    });
+    say('Starting etcd and kube-apiserver...');
+    const onCrash = (error: Error): void => this.#ending.abort(error);
+    const plane = (this.cluster = new ControlPlane({ binaries, dir: this.#path('control-plane'), signal, onCrash }));
+    await plane.start();
+    return join(binaries, 'kubectl');
+  }
+
+  /** The scheduler runs only for controllers that extend it. No pod of ours is scheduled here, so it is the default one. */
+  async #completeControlPlane(plane: ControlPlane): Promise<Extender[]> {
+    this.#options.say('Starting kube-controller-manager and the stand-ins...');
+    await plane.startControllerManager(this.#options.controllerManagerFlags);
     const extenders = extendersOf({ controllers: this.#options.controllers, settings: {} });
     for (const extender of extenders) extender.port = await freePort();
-    if (extenders.length > 0)
-      this.controlPlane.startScheduler(schedulerConfiguration('default-scheduler', '127.0.0.1', extenders));
+    if (extenders.length > 0) plane.startScheduler(schedulerConfiguration('default-scheduler', '127.0.0.1', extenders));
     return extenders;
+  }
+
+  /** Returns the name of kubectl. */
+  async #connect(kubeconfig: string, plugins: ReadonlyMap<string, DevPlugin>): Promise<string> {
+    const [intruder] = [
+      ...[...plugins].filter(([, plugin]) => plugin.needsOwnCluster ?? plugin.standInKinds).map(([name]) => name),
+      ...this.#options.controllers.filter(({ schedulerExtender }) => schedulerExtender).map(({ name }) => name),
+    ];
+    if (intruder) throw new Error(`the stand-ins of ${intruder} need a cluster of their own. Leave out --kubeconfig.`);
+    this.cluster = await NamedCluster.connect(kubeconfig);
+    this.#options.say(`Using the cluster at ${this.cluster.url}`);
+    return 'kubectl';
+  }
+
+  async #install(project: Project): Promise<void> {
+    const { named, say } = this.#options;
+    await this.#installer?.install(project, this.#installation);
+    for (const { name } of named ? webhookGuards(this.#installation) : [])
+      say(`The guard ${name} is off: it is a webhook, and that cluster cannot call this machine.`);
   }
 
   #path(...parts: string[]): string {
@@ -240,13 +303,13 @@ export class DevCluster {
         `--kubeconfig=${this.#path('controller.kubeconfig')}`,
         `--controllers=${controllers.map(({ name }) => name).join(',')}`,
       ],
-      ...[`--namespace=${DEFAULT_NAMESPACE}`, ...addresses, ...configuration, ...runFlags],
+      ...[`--namespace=${this.#installation.namespace}`, ...addresses, ...configuration, ...runFlags],
     ];
   }
 
   #contextFor(name: string, started: ReadonlyMap<string, StandIns>): DevContext {
     const { signal } = this;
-    const { client, url, certificate } = this.controlPlane;
+    const { client, url, certificate } = this.cluster;
     const dir = this.#path(name);
     mkdirSync(dir);
     const onError = (error: unknown): void => appendFileSync(join(dir, 'stand-ins.log'), `${messageOf(error)}\n`);

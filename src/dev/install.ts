@@ -1,8 +1,9 @@
+import { hasCode } from '../kube/ApiError.js';
 import type { KubeClient } from '../kube/KubeClient.js';
 import { crdOf } from '../synth/crd.js';
 import { createApp } from '../synth/createApp.js';
 import type { Installation } from '../synth/installation.js';
-import type { JsonObject, KubeObject } from '../table/json.js';
+import { type JsonObject, type KubeObject, keyOf } from '../table/json.js';
 import type { ApiResource, Project, Resource } from '../table/model.js';
 import { waitFor } from './waitFor.js';
 
@@ -18,44 +19,89 @@ export function apiResourceOf({ apiVersion, kind, metadata }: KubeObject): ApiRe
   };
 }
 
-function standInCrd(resource: Resource): JsonObject {
-  const crd = crdOf({ ...resource, schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } });
+function standInCrd({ kind, declaration }: Resource): JsonObject {
+  if (!declaration) throw new Error(`${kind} is built in, and needs no stand-in`);
   const annotations = { 'api-approved.kubernetes.io': 'unapproved, a stand-in for local development' };
-  return { ...crd, metadata: { ...crd.metadata, annotations } };
+  const schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  return crdOf({
+    ...declaration,
+    annotations,
+    schema,
+    otherVersions: [],
+    storageVersion: undefined,
+    conversion: undefined,
+  });
 }
 
-/** There is no kubelet: the controller runs as a local process, and the API server calls it there. */
-function forLocalProcess(object: KubeObject, webhookUrl: string): KubeObject {
-  if (object.kind === 'Deployment') return { ...object, spec: { ...(object.spec as JsonObject), replicas: 0 } };
-  if (object.kind !== 'ValidatingWebhookConfiguration') return object;
+interface Target {
+  standIns: readonly Resource[];
+  /** Undefined in a cluster that is not on this machine, and so cannot call the controller. */
+  webhookUrl: string | undefined;
+  signal: AbortSignal;
+}
+
+/** These outlive a session, as deleting one would delete the user's objects. */
+const LASTING = ['CustomResourceDefinition', 'Namespace'];
+const FOR_PODS = ['Deployment', 'PodDisruptionBudget', 'Service', 'Secret', 'ValidatingWebhookConfiguration'];
+
+/** The controller runs as a local process, and the API server calls it there. */
+function forLocalProcess(object: KubeObject, webhookUrl: string | undefined): KubeObject[] {
+  if (!webhookUrl) return FOR_PODS.includes(object.kind) ? [] : [object];
+  if (object.kind === 'Deployment') return [{ ...object, spec: { ...(object.spec as JsonObject), replicas: 0 } }];
+  if (object.kind !== 'ValidatingWebhookConfiguration') return [object];
   const clientConfig = { url: webhookUrl };
-  return { ...object, webhooks: (object.webhooks as JsonObject[]).map((entry) => ({ ...entry, clientConfig })) };
+  return [{ ...object, webhooks: (object.webhooks as JsonObject[]).map((entry) => ({ ...entry, clientConfig })) }];
 }
 
-/** Applies the synthesized manifests and what they take for granted. Returns a token of their ServiceAccount. */
-export async function install(
-  client: KubeClient,
-  project: Project,
-  installation: Installation,
-  { standIns, webhookUrl, signal }: { standIns: readonly Resource[]; webhookUrl: string; signal: AbortSignal },
-): Promise<string> {
-  const manifests = createApp(project, installation).charts.flatMap((chart) => chart.toJson() as KubeObject[]);
-  const needed = new Set(
-    manifests.flatMap(({ metadata }) => metadata.namespace ?? []).filter((name) => name !== installation.namespace),
-  );
-  const namespaces = [...needed].map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }));
-  const objects = [...namespaces, ...standIns.map(standInCrd), ...manifests] as KubeObject[];
-  for (const object of objects)
-    await client.apply(apiResourceOf(object), forLocalProcess(object, webhookUrl), { fieldManager: 'interlock-dev' });
+/** The synthesized manifests in one cluster, with what they take for granted. */
+export class Installer {
+  readonly #client: KubeClient;
+  readonly #target: Target;
+  readonly #applied = new Map<string, KubeObject>();
 
-  const installed = new Set(objects.map(({ metadata }) => metadata.name));
-  for (const resource of [...project.resources.values()].filter(({ plural, group }) =>
-    installed.has(`${plural}.${group}`),
-  )) {
-    await waitFor(`the ${resource.kind} CRD`, () => client.list(resource), { signal });
+  constructor(client: KubeClient, target: Target) {
+    this.#client = client;
+    this.#target = target;
   }
-  const { name, namespace } = installation;
-  const accounts = { apiVersion: 'v1', kind: 'ServiceAccount', plural: 'serviceaccounts', namespaced: true };
-  const request = { metadata: { name, namespace }, spec: { expirationSeconds: TOKEN_SECONDS } };
-  return (await client.create<{ status: { token: string } }>(accounts, request, { subresource: 'token' })).status.token;
+
+  /** Also deletes what an earlier call applied and this one does not. */
+  async install(project: Project, installation: Installation): Promise<void> {
+    const { standIns, webhookUrl, signal } = this.#target;
+    const manifests = createApp(project, installation).charts.flatMap((chart) => chart.toJson() as KubeObject[]);
+    const needed = new Set(
+      manifests.flatMap(({ metadata }) => metadata.namespace ?? []).filter((name) => name !== installation.namespace),
+    );
+    const namespaces = [...needed].map((name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }));
+    const objects = ([...namespaces, ...standIns.map(standInCrd), ...manifests] as KubeObject[]).flatMap((object) =>
+      forLocalProcess(object, webhookUrl),
+    );
+    const idOf = ({ kind, metadata }: KubeObject): string => `${kind} ${keyOf(metadata)}`;
+    for (const object of objects) {
+      await this.#client.apply(apiResourceOf(object), object, { fieldManager: 'interlock-dev' });
+      if (!LASTING.includes(object.kind)) this.#applied.set(idOf(object), object);
+    }
+    await this.uninstall(objects.map(idOf));
+    const installed = new Set(objects.map(({ metadata }) => metadata.name));
+    for (const resource of project.resources.values()) {
+      if (installed.has(`${resource.plural}.${resource.group}`))
+        await waitFor(`the ${resource.kind} CRD`, () => this.#client.list(resource), { signal });
+    }
+  }
+
+  async uninstall(butFor: readonly string[] = []): Promise<void> {
+    for (const [id, object] of [...this.#applied].filter(([it]) => !butFor.includes(it))) {
+      await this.#client.delete(apiResourceOf(object), object.metadata).catch((error: unknown) => {
+        if (!hasCode(error, 404)) throw error;
+      });
+      this.#applied.delete(id);
+    }
+  }
+
+  /** Of the installation's ServiceAccount. */
+  async token({ name, namespace }: Installation): Promise<string> {
+    const accounts = { apiVersion: 'v1', kind: 'ServiceAccount', plural: 'serviceaccounts', namespaced: true };
+    const request = { metadata: { name, namespace }, spec: { expirationSeconds: TOKEN_SECONDS } };
+    return (await this.#client.create<{ status: { token: string } }>(accounts, request, { subresource: 'token' }))
+      .status.token;
+  }
 }

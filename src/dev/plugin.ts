@@ -49,6 +49,8 @@ export interface StandIns {
 export interface DevPlugin {
   /** Other controllers whose stand-ins these rest on. They start first, whether or not that controller runs. */
   needs?: readonly string[];
+  /** Its stand-ins would disturb a real cluster, so `dev --kubeconfig` refuses it. Any with `standInKinds` is such. */
+  needsOwnCluster?: boolean;
   /** External custom kinds to install, as CRDs that accept anything. */
   standInKinds?: readonly string[];
   /** As in `interlock.yaml`, for those that the RBAC depends on. */

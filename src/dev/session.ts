@@ -1,15 +1,17 @@
 import { once } from 'node:events';
-import { dirname } from 'node:path';
+import { dirname, isAbsolute } from 'node:path';
 import { DevCluster, type DevOptions } from './DevCluster.js';
+import { keepReloading } from './reloading.js';
 
 function quoted(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-/** What `interlock dev` does: start everything, show a demo or wait for the signal, and stop everything. */
+/** What `interlock dev` does: start everything, show a demo or wait for the signal, and stop everything. `reloadSince` is a `stateOfSources`. */
 export async function runSession(
   options: DevOptions & { signal: AbortSignal },
   mode: 'run' | 'no-run' | 'demo',
+  reloadSince?: string,
 ): Promise<void> {
   const cluster = new DevCluster(options);
   try {
@@ -18,7 +20,8 @@ export async function runSession(
     if (mode === 'run') cluster.startAgents();
     cluster.publish();
     if (mode === 'demo') return await runDemos(cluster, options.say);
-    options.say(welcome(cluster, mode));
+    options.say(welcome(cluster, mode, options.root));
+    if (reloadSince) await keepReloading(cluster, options.root, reloadSince, options.say);
     if (!cluster.signal.aborted) await once(cluster.signal, 'abort');
     cluster.signal.throwIfAborted();
   } catch (error) {
@@ -43,8 +46,12 @@ async function runDemos(cluster: DevCluster, say: (line: string) => void): Promi
   say('\nEvery step was observed.');
 }
 
-function welcome({ info, standIns, controllerLog }: DevCluster, mode: 'run' | 'no-run'): string {
-  const setUp = `export KUBECONFIG=${quoted(info.kubeconfig)} PATH=${quoted(dirname(info.kubectl))}:"$PATH"`;
+function welcome({ info, standIns, controllerLog }: DevCluster, mode: 'run' | 'no-run', root: string): string {
+  const path = isAbsolute(info.kubectl) ? ` PATH=${quoted(dirname(info.kubectl))}:"$PATH"` : '';
+  const setUp = [
+    `export KUBECONFIG=${quoted(info.kubeconfig)}${path}`,
+    ...(root === process.cwd() ? [] : [`cd ${quoted(root)}`]),
+  ];
   const tour = [...standIns.values()].flatMap((standIn) => (standIn.tour ? ['', ...standIn.tour] : []));
   const commands = [info.run, ...Object.values(info.agents)].map((argv) => `  ${argv.map(quoted).join(' ')}\n`);
   const controller =
@@ -53,7 +60,7 @@ function welcome({ info, standIns, controllerLog }: DevCluster, mode: 'run' | 'n
     '',
     'Ready. In another terminal:',
     '',
-    ...[setUp, ...tour].map((line) => line && `  ${line}`),
+    ...[...setUp, ...tour].map((line) => line && `  ${line}`),
     '',
     controller,
     'Ctrl-C stops everything.',

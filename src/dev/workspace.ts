@@ -31,11 +31,13 @@ export function claimWorkspace(dir: string): { state: string; release: () => voi
 
 /** If this is the kubeconfig of a running `interlock dev`: the values that its controller gets for a flag. */
 export function runFlagsFor(kubeconfig: string | undefined): (flag: string) => string[] {
-  const file = kubeconfig && resolve(kubeconfig, '..', '..', '..', 'dev.json');
-  const info =
-    file && existsSync(file)
-      ? (JSON.parse(readFileSync(file, 'utf8')) as { kubeconfig?: string; run: string[] })
-      : undefined;
-  const run = kubeconfig && info?.kubeconfig === resolve(kubeconfig) ? info.run : [];
+  const files = kubeconfig
+    ? [resolve(kubeconfig, '..', '..', '..', 'dev.json'), resolve('.interlock', 'dev.json')]
+    : [];
+  const { run = [] } =
+    files
+      .filter((file) => existsSync(file))
+      .map((file) => JSON.parse(readFileSync(file, 'utf8')) as { kubeconfig?: string; run: string[] })
+      .find((info) => info.kubeconfig === resolve(kubeconfig ?? '')) ?? {};
   return (flag) => run.filter((word) => word.startsWith(`${flag}=`)).map((word) => word.slice(flag.length + 1));
 }

@@ -2,6 +2,7 @@ import type { Instruction } from '../table/instruction.js';
 import { type Json, type KubeObject, isJsonObject } from '../table/json.js';
 import type { Runnable, Row } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
+import { childKey } from './children.js';
 import { acceptFact, chooseRow } from './deciding.js';
 import { judgeEach, judgesEach } from './guardEach.js';
 import {
@@ -14,6 +15,7 @@ import {
   type Request,
 } from './pass.js';
 import { acceptRead, nextRead } from './reading.js';
+import { withoutSecrets } from './redacting.js';
 import { TableFailure, runInstruction } from './stepping.js';
 import { Variables } from './Variables.js';
 
@@ -50,7 +52,11 @@ function guarded(program: Runnable, pass: Pass, work: () => Next): Next {
     return work();
   } catch (error) {
     const name = error instanceof TableFailure ? 'Failed' : 'EvaluationError';
-    return raise(pass, { name, message: messageOf(error), retry: true }, program.onFault);
+    return raise(
+      pass,
+      { name, message: withoutSecrets(messageOf(error), program, pass), retry: true },
+      program.onFault,
+    );
   }
 }
 
@@ -109,7 +115,10 @@ function accept(program: Runnable, pass: Pass, request: Request, reply: Reply): 
   if (reply.type === 'conflict') return { type: 'conflict' };
   if (reply.type === 'fault' && request.type === 'read' && program.reads.get(request.variable)?.errorAs)
     return void acceptRead(program, pass, request.variable, [], reply.fault.message);
-  if (reply.type === 'fault') return acceptFault(program, pass, request, reply.fault, reply.open);
+  if (reply.type === 'fault') {
+    const message = withoutSecrets(reply.fault.message, program, pass, request);
+    return acceptFault(program, pass, request, { ...reply.fault, message }, reply.open);
+  }
   if (request.type === 'read') return void acceptRead(program, pass, request.variable, reply.value);
   if (request.type !== 'event' && request.fact !== undefined) {
     return acceptFact(program, pass, request.fact, request.type === 'write' ? 'Accepted' : reply.value);
@@ -121,7 +130,10 @@ function accept(program: Runnable, pass: Pass, request: Request, reply: Reply): 
   if (request.type === 'write' && step.op !== 'apply') pass.wrote = true;
   if (step.op === 'edit' || step.op === 'delete')
     follow(pass, pass.values[step.target.variable] as KubeObject, reply.value);
-  pass.at = at + 1;
+  if (request.type === 'write' && (step.op === 'apply' || step.op === 'prune'))
+    pass.kept = [...(pass.kept ?? []), childKey(request.write.resource.kind, request.write.name)];
+  // A prune goes on until it finds nothing more.
+  if (step.op !== 'prune') pass.at = at + 1;
   return undefined;
 }
 
@@ -144,7 +156,6 @@ function acceptFault(program: Runnable, pass: Pass, request: Request, fault: Fau
   if (request.type === 'write' && request.fact !== undefined)
     return acceptFact(program, pass, request.fact, fault.name, fault.message);
   const handler = step && 'on' in step ? step.on.get(fault.name) : undefined;
-  if (handler?.recovers) return void (pass.at = handler.at);
-  if (!handler && step?.op === 'create' && fault.name === 'AlreadyExists') return { type: 'conflict' };
-  return raise(pass, fault, handler?.at ?? program.onFault);
+  if (handler === undefined && step?.op === 'create' && fault.name === 'AlreadyExists') return { type: 'conflict' };
+  return raise(pass, fault, handler ?? program.onFault);
 }

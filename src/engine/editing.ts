@@ -29,7 +29,8 @@ export function patchFor(
   { variables, now, evaluated }: { variables: Activation; now: number; evaluated: boolean },
 ): JsonObject | undefined {
   const { resource } = step.target;
-  const observed = evaluated && step.status ? object.metadata.generation : undefined;
+  // The generation of a built-in kind is for its own controller to answer.
+  const observed = evaluated && step.status && resource.declaration ? object.metadata.generation : undefined;
   let draft = step.edits.reduce(
     (current, edit) => applyEdit(current, edit, { variables, resource, now, observed }),
     object,

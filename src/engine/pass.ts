@@ -37,6 +37,8 @@ export interface Pass {
   fresh?: readonly string[] | undefined;
   /** What a procedure's caller gets, however the later steps end. */
   answer?: { value: Json } | { refusal: string; message: string } | undefined;
+  /** The children that it has applied or pruned. */
+  kept?: readonly string[] | undefined;
   wrote: boolean;
   /** There is more to do: a step said so, or a loop had more items than its limit. */
   again?: boolean | undefined;

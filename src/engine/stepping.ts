@@ -1,7 +1,9 @@
 import type { Instruction, Target } from '../table/instruction.js';
 import { type Json, type JsonObject, type KubeObject, type ObjectName, isJsonObject } from '../table/json.js';
 import type { Runnable, Resource } from '../table/model.js';
+import { APPLIED_BY, nextToPrune } from './children.js';
 import { ownerReferenceTo, patchFor } from './editing.js';
+import { applyMergePatch } from './mergePatch.js';
 import type { EventNote, Outcome, Pass, Request, Write } from './pass.js';
 import { nextRead } from './reading.js';
 import { Variables } from './Variables.js';
@@ -42,20 +44,20 @@ export function runInstruction(program: Runnable, pass: Pass, at: number): Reque
       return edit(program, pass, step, variables) ?? moveTo(at + 1);
     case 'create':
     case 'apply': {
+      if (step.when?.evaluate(variables) === false) return moveTo(at + 1);
       const owner = step.owner && (step.owner.value.evaluate(variables) ?? null);
-      return {
-        type: 'write',
-        write: manifestWrite(step.op, step.resource, step.manifest.evaluate(variables), false, owner, step.controller),
-      };
+      const mark = step.op === 'apply' && owner ? { metadata: { annotations: { [APPLIED_BY]: program.name } } } : {};
+      const manifest = applyMergePatch(step.manifest.evaluate(variables), mark);
+      return { type: 'write', write: manifestWrite(step.op, step.resource, manifest, false, owner, step.controller) };
+    }
+    case 'prune': {
+      // After a loop that was cut short, some children that are wanted have not been applied.
+      const child = pass.again ? undefined : nextToPrune(program.name, pass, pass.values[step.owned] as KubeObject[]);
+      return child ? deletion(step.resource, child) : moveTo(at + 1);
     }
     case 'delete': {
       const object = objectIn(pass, step.target);
-      if (!object || object.metadata.deletionTimestamp) return moveTo(at + 1);
-      const { uid, resourceVersion } = object.metadata;
-      return {
-        type: 'write',
-        write: { verb: 'delete', resource: step.target.resource, name: nameOf(object), uid, resourceVersion },
-      };
+      return !object || object.metadata.deletionTimestamp ? moveTo(at + 1) : deletion(step.target.resource, object);
     }
     case 'event': {
       const regarding = objectIn(pass, step.target);
@@ -100,6 +102,11 @@ function objectIn(pass: Pass, target: Target): KubeObject | undefined {
 
 function nameOf({ metadata }: KubeObject): ObjectName {
   return { name: metadata.name, namespace: metadata.namespace };
+}
+
+function deletion(resource: Resource, object: KubeObject): Request {
+  const { uid, resourceVersion } = object.metadata;
+  return { type: 'write', write: { verb: 'delete', resource, name: nameOf(object), uid, resourceVersion } };
 }
 
 function edit(

@@ -2,6 +2,7 @@ import { acceptFact, learnFact } from '../engine/deciding.js';
 import { evaluate } from '../engine/evaluate.js';
 import { type Pass, type Reply, type Request, newPass } from '../engine/pass.js';
 import { acceptRead } from '../engine/reading.js';
+import { withoutSecrets } from '../engine/redacting.js';
 import type { KubeClient } from '../kube/KubeClient.js';
 import { isPaused } from '../runtime/annotations.js';
 import { readLive } from '../runtime/readLive.js';
@@ -47,7 +48,7 @@ export async function explain(table: Table, self: KubeObject, sources: Sources):
       known.set(fact, [pass.facts[fact.name] as FactValue]);
       facts.push({ name: fact.name, value: pass.facts[fact.name] });
     } catch (error) {
-      facts.push({ name: fact.name, unknown: messageOf(error) });
+      facts.push({ name: fact.name, unknown: withoutSecrets(messageOf(error), table, pass) });
     }
   }
   return {

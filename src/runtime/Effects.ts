@@ -4,7 +4,10 @@ import type { Reply } from '../engine/pass.js';
 import type { Json, JsonObject } from '../table/json.js';
 import type { Controller, Effect, Settings } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
+import { sensitiveTextsIn } from '../table/sensitive.js';
 import { millisecondsOf } from '../table/settings.js';
+import { holdsSensitive } from '../table/valueType.js';
+import { Confidences } from './Confidences.js';
 import type { Diagnosis, EffectContext, Identified, Procedure, Server, StartController } from './implementation.js';
 import type { Logger } from './log.js';
 
@@ -15,11 +18,13 @@ export class Effects {
   readonly #settings: Settings;
   readonly #parts: ReturnType<StartController>;
   readonly #methods = new Map<Effect, Method>();
+  readonly #confidences = new Confidences();
   readonly #running = new Set<AbortController>();
 
   constructor(controller: Controller, start: StartController | undefined, settings: Settings, log: Logger) {
     this.#settings = settings;
-    this.#parts = start?.({ settings: settings as never, log }) ?? {};
+    const readSecret = (file: string): Promise<string> => this.#confidences.readSecret(file);
+    this.#parts = start?.({ settings: settings as never, log: this.#confidences.guard(log), readSecret }) ?? {};
     const implementationOf = (owner: object | undefined, member: string, name: string): unknown =>
       boundMember(
         owner,
@@ -48,18 +53,21 @@ export class Effects {
     this.#running.add(abort);
     try {
       const method = this.#methods.get(effect) as Method;
+      this.#confidences.remember(sensitiveTextsIn(input, effect.inputType));
       // Inputs can be parts of cached objects, which an effect must not be able to change.
-      return {
-        type: 'value',
-        value: (await Promise.race([aborted, method(structuredClone(input), { signal: abort.signal })])) ?? null,
-      };
+      const value = (await Promise.race([aborted, method(structuredClone(input), { signal: abort.signal })])) ?? null;
+      this.#confidences.remember(sensitiveTextsIn(value, effect.outputType));
+      return { type: 'value', value };
     } catch (error) {
       const declared = error instanceof EffectFault ? effect.faults.get(error.fault as string) : undefined;
+      // A parser quotes what it cannot read, and a secret in that is one that we have never seen.
+      const quotes = (error as Error | undefined)?.name === 'SyntaxError' && holdsSensitive(effect.outputType);
+      const message = quotes ? 'its reply cannot be parsed' : this.#confidences.hideIn(messageOf(error));
       const fault = declared
-        ? { name: (error as EffectFault).fault, message: messageOf(error), retry: declared.retry }
+        ? { name: (error as EffectFault).fault, message, retry: declared.retry }
         : {
             name: abort.signal.aborted ? 'DeadlineExceeded' : 'Error',
-            message: `${effect.name}: ${messageOf(error)}`,
+            message: `${effect.name}: ${message}`,
             retry: true,
           };
       return { type: 'fault', fault, open: !declared };

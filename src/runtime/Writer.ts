@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+import { whyNotOurs } from '../engine/children.js';
 import { API_UNAVAILABLE, type Reply, type Write } from '../engine/pass.js';
 import { ApiError } from '../kube/ApiError.js';
 import type { KubeClient } from '../kube/KubeClient.js';
@@ -22,6 +24,8 @@ export function unavailable(error: unknown): Reply {
 export class Writer {
   readonly #client: KubeClient;
   readonly #view: ClusterView;
+  /** For a cached object that nobody has changed since we applied it, the digest of what we sent. */
+  readonly #applied = new WeakMap<KubeObject, string>();
 
   constructor(client: KubeClient, view: ClusterView) {
     this.#client = client;
@@ -32,6 +36,12 @@ export class Writer {
     const key = keyOf(write.name);
     const cache =
       'dryRun' in write && write.dryRun ? undefined : this.#view.cacheFor(write.resource, write.name.namespace);
+    const cached = cache?.store.get(key);
+    const message = whyNotOurs(cached, write);
+    if (message) return { type: 'fault', fault: { name: 'AlreadyExists', message, retry: true }, open: false };
+    const digest =
+      write.verb === 'apply' ? createHash('sha256').update(JSON.stringify(write.body)).digest('base64') : '';
+    if (cached && this.#applied.get(cached) === digest) return { type: 'value', value: cached };
     const doubt = (): void =>
       cache?.doubt(
         key,
@@ -42,6 +52,9 @@ export class Writer {
       // The reply to a write that deletes the object carries no version for its absence.
       if (!object || isReleased(object)) doubt();
       else cache?.store.learn(object.metadata.resourceVersion, key, object);
+      const stored = digest && cache?.store.get(key);
+      if (stored && stored.metadata.resourceVersion === object?.metadata.resourceVersion)
+        this.#applied.set(stored, digest);
       return { type: 'value', value: object && !isReleased(object) ? object : null };
     } catch (error) {
       const reply = replyTo(write, error);

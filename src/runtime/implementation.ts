@@ -8,7 +8,10 @@ export interface EffectContext {
 
 export interface StartContext<TSettings> {
   settings: TSettings;
+  /** It hides the sensitive values that effects have lately been given, returned or read. */
   log: Logger;
+  /** The text of a file of a mounted Secret, as it is now, without one line break at its end. It counts as sensitive. */
+  readSecret: (file: string) => Promise<string>;
 }
 
 /** Runs a Procedure. Rejects with an EffectFault if a row refuses, and with the signal's reason once that aborts. */

@@ -1,41 +1,62 @@
+import type { ResourceDeclaration } from '../table/format/documents.js';
 import type { JsonObject } from '../table/json.js';
-import type { Resource } from '../table/model.js';
 
 /** Deleting a CRD deletes all its objects, so Argo CD and Flux are told never to. */
-const NEVER_PRUNED = {
+export const NEVER_PRUNED = {
   'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
   'kustomize.toolkit.fluxcd.io/prune': 'disabled',
 };
 
-export function crdOf(
-  resource: Resource,
-): JsonObject & { apiVersion: string; kind: string; metadata: { name: string; annotations: Record<string, string> } } {
-  const { kind, group, plural, shortNames, schema, printerColumns } = resource;
-  const standard = { apiVersion: { type: 'string' }, kind: { type: 'string' }, metadata: { type: 'object' } };
+const STANDARD_FIELDS = { apiVersion: { type: 'string' }, kind: { type: 'string' }, metadata: { type: 'object' } };
+
+type Crd = JsonObject & {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string; annotations: Record<string, string> };
+};
+
+function versionOf(declared: ResourceDeclaration['otherVersions'][number], storageVersion: string): JsonObject {
+  const { version, served, deprecated, deprecationWarning, schema, printerColumns, selectableFields } = declared;
+  const { statusSubresource, scaleSubresource: scale } = declared;
+  const properties = { ...STANDARD_FIELDS, ...(schema.properties as JsonObject | undefined) };
+  return {
+    name: version,
+    served,
+    storage: version === storageVersion,
+    deprecated,
+    deprecationWarning,
+    schema: { openAPIV3Schema: { ...(schema as JsonObject), ...(schema.type === 'object' && { properties }) } },
+    subresources: statusSubresource || scale ? { status: statusSubresource ? {} : undefined, scale } : undefined,
+    additionalPrinterColumns: printerColumns.length > 0 ? printerColumns : undefined,
+    selectableFields: selectableFields?.map((jsonPath) => ({ jsonPath })),
+  };
+}
+
+export function crdOf(declared: ResourceDeclaration): Crd {
+  const { group, scope, plural, shortNames, categories, labels, storageVersion = declared.version } = declared;
+  const kind = declared.metadata.name;
+  const { singular = kind.toLowerCase(), listKind = `${kind}List` } = declared;
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}`, annotations: NEVER_PRUNED },
+    metadata: {
+      name: `${plural}.${group}`,
+      ...(labels && { labels }),
+      annotations: { ...NEVER_PRUNED, ...declared.annotations },
+    },
     spec: {
       group,
-      scope: resource.namespaced ? 'Namespaced' : 'Cluster',
+      scope,
       names: {
         kind,
-        listKind: `${kind}List`,
+        listKind,
         plural,
-        singular: kind.toLowerCase(),
-        ...(shortNames.length > 0 && { shortNames: [...shortNames] }),
+        singular,
+        shortNames: shortNames.length > 0 ? shortNames : undefined,
+        categories,
       },
-      versions: [
-        {
-          name: resource.version,
-          served: true,
-          storage: true,
-          schema: { openAPIV3Schema: { ...schema, properties: { ...standard, ...schema.properties } } },
-          ...(resource.statusSubresource && { subresources: { status: {} } }),
-          ...(printerColumns.length > 0 && { additionalPrinterColumns: [...printerColumns] }),
-        },
-      ],
+      versions: [declared, ...declared.otherVersions].map((version) => versionOf(version, storageVersion)),
+      conversion: declared.conversion as JsonObject | undefined,
     },
   };
 }

@@ -17,7 +17,7 @@ export function ownNamespaceOf(name: string): string {
   return `${name}-system`;
 }
 
-const installationFormat = mapping({
+export const installationFormat = mapping({
   name: slug.max(40).default(DEFAULT_NAME),
   namespace: z
     .string()

@@ -183,6 +183,8 @@ function accessOfStep(step: Instruction, program: Program, controllers: readonly
         ...grant(step.resource, step.op === 'apply' ? ['create', 'patch'] : ['create'], step.op),
         ...(step.owner ? owning(step.owner.resource) : []),
       ];
+    case 'prune':
+      return grant(step.resource, ['delete'], 'prune');
     case 'delete':
       return grant(step.target.resource, ['delete'], `delete ${step.target.variable}`);
     case 'event':

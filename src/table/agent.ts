@@ -36,6 +36,14 @@ export function withIdentity(controller: Controller, identity: Identity): Contro
   };
 }
 
+/** With the identity that `agent` gives as an example. Any other controller is as it was. */
+export function asInExample(controller: Controller): Controller {
+  const examples = Object.entries(controller.agent?.identity ?? {}).map(
+    ([name, { example }]) => [name, example] as const,
+  );
+  return controller.agent ? withIdentity(controller, Object.fromEntries(examples)) : controller;
+}
+
 /** Undefined if it sees them all. The controller must have its identity. */
 export function sightOf({ agent, constants }: Controller, kind: string): Sight | undefined {
   const sees = agent?.sees.get(kind);

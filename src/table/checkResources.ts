@@ -1,6 +1,7 @@
 import { sameJson } from './json.js';
 import { libraryCel } from './cel/library.js';
 import { needsTheServer } from './cel/serverOnly.js';
+import { versionsIn } from './compile/resource.js';
 import { fieldSchemas, typeOfSchema } from './compile/schema.js';
 import { compileTyped } from './expression.js';
 import type { OpenApiSchema } from './format/schema.js';
@@ -20,23 +21,27 @@ const META: OpenApiSchema = {
 
 /** Finds what the API server would refuse in our own CRDs, beyond the structure that loading needs. */
 export function checkResources(project: Project): void {
-  const own = [...project.resources.values()].filter(({ external }) => !external);
-  mapAll(own, ({ source, group }) => {
-    if (/(^|\.)(k8s|kubernetes)\.io$/.test(group))
+  const own = [...project.resources.values()].flatMap(({ external, declaration }) =>
+    external ? [] : (declaration ?? []),
+  );
+  mapAll(own, ({ source, group, annotations }) => {
+    if (/(^|\.)(k8s|kubernetes)\.io$/.test(group) && !annotations?.['api-approved.kubernetes.io'])
       source.at('group').fail('The API server reserves this group for approved APIs. Use a domain of your own.');
-    const metadata = source.at('schema').at('properties').at('metadata');
-    const extra = [
-      ...metadata
-        .at('properties')
-        .entries()
-        .filter(([name]) => !META.properties?.[name]),
-      ...metadata.entries().filter(([key]) => !['type', 'properties'].includes(key)),
-    ];
-    extra[0]?.[1].failAtKey(
-      'Under metadata only the properties name and generateName can be constrained. Remove this.',
-    );
-    checkSchema(source.at('schema'), { root: true, comparable: true });
+    mapAll(versionsIn(source), (version) => checkRoot(version.at('schema')));
   });
+}
+
+function checkRoot(schema: Source): void {
+  const metadata = schema.at('properties').at('metadata');
+  const extra = [
+    ...metadata
+      .at('properties')
+      .entries()
+      .filter(([name]) => !META.properties?.[name]),
+    ...metadata.entries().filter(([key]) => !['type', 'properties'].includes(key)),
+  ];
+  extra[0]?.[1].failAtKey('Under metadata only the properties name and generateName can be constrained. Remove this.');
+  checkSchema(schema, { root: true, comparable: true });
 }
 
 /** `comparable`: the server can tell which old value belongs to a new one here. */

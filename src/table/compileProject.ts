@@ -1,7 +1,8 @@
+import { type Catalog, Kinds } from './compile/builtInKinds.js';
 import { compileController } from './compile/controller.js';
 import { compileResource } from './compile/resource.js';
 import { type DocumentKind, PROGRAM_KINDS, headerFormat } from './format/documents.js';
-import type { Controller, Project } from './model.js';
+import type { Controller, Project, Resource } from './model.js';
 import { formatPosition, mapAll } from './problem.js';
 import { type Source, type SourceFile, parseSource } from './source.js';
 
@@ -17,7 +18,10 @@ interface Declaration {
  * without a Controller document holds only resources, which every controller shares.
  * @throws SchemaError with the position and likely fix of each problem.
  */
-export function compileProject(files: readonly SourceFile[]): Project {
+export function compileProject(
+  files: readonly SourceFile[],
+  catalog: () => Catalog = () => ({ kinds: {}, schemas: {} }),
+): Project {
   const sorted = files.toSorted((a, b) => (a.place < b.place ? -1 : 1));
   const declarations = mapAll(sorted, (file) =>
     mapAll(parseSource(file), (source) => declarationOf(file, source)),
@@ -26,11 +30,12 @@ export function compileProject(files: readonly SourceFile[]): Project {
   mapAll(declarations, (declaration) => checkPlace(declaration, declarations, heads));
 
   const declared = declarations.filter(({ kind }) => kind === 'Resource');
-  const resources = new Map(
-    mapAll(declared, ({ folder, name, source }) => [
+  const resources = new Kinds(
+    mapAll(declared, ({ folder, name, source }): [string, Resource] => [
       name,
       compileResource(source, heads.find((head) => head.folder === folder)?.name),
     ]),
+    catalog,
   );
   const owners = new Map(heads.filter(({ source }) => !source.at('agent').present).map((head) => [head.name, head]));
   const controllers = mapAll(heads, ({ folder, name, source }): [string, Controller] => {

@@ -1,3 +1,4 @@
+import { LIMITS } from './limits.js';
 import type { Fact, FactValue, Row } from './model.js';
 
 /** A set of combinations: for each fact, the values that it may have. A fact that is left out may have any. */
@@ -10,14 +11,16 @@ export interface Coverage {
   hidden: { row: Row; by: Row[] }[];
 }
 
-/** Works on regions, so the cost follows the rows and not the number of combinations. */
-export function analyseCoverage(rows: readonly Row[]): Coverage {
+/** Works on regions, so the cost follows the rows and not the number of combinations. Undefined past the limit on regions. */
+export function analyseCoverage(rows: readonly Row[]): Coverage | undefined {
+  const budget = { regions: LIMITS.regions };
   const hidden = rows.flatMap((row, index) => {
     const region: Region = new Map(row.when.map(({ fact, values }) => [fact, values]));
     const earlier = rows.slice(0, index).filter((other) => overlaps(region, other));
-    return findUncovered(region, earlier) ? [] : [{ row, by: earlier }];
+    return findUncovered(region, earlier, budget) ? [] : [{ row, by: earlier }];
   });
-  return { gap: findUncovered(new Map(), rows), hidden };
+  const gap = findUncovered(new Map(), rows, budget);
+  return budget.regions < 0 ? undefined : { gap, hidden };
 }
 
 /** The rows that can win when only some facts are known. */
@@ -41,7 +44,12 @@ function overlaps(region: Region, row: Row): boolean {
 }
 
 /** Subtracts the rows from the region, depth first, and returns the first piece that is left. */
-function findUncovered(region: Region, candidates: readonly Row[]): Region | undefined {
+function findUncovered(
+  region: Region,
+  candidates: readonly Row[],
+  budget: { regions: number } = { regions: Infinity },
+): Region | undefined {
+  if ((budget.regions -= 1) < 0) return region;
   const rows = candidates.filter((row) => overlaps(region, row));
   const cuts = (row: Row): Row['when'] =>
     row.when.filter(({ fact, values }) => valuesIn(region, fact).some((value) => !values.includes(value)));
@@ -52,7 +60,7 @@ function findUncovered(region: Region, candidates: readonly Row[]): Region | und
   for (const { fact, values } of fewest) {
     const all = valuesIn(region, fact);
     const outside = all.filter((value) => !values.includes(value));
-    const found = findUncovered(new Map(rest).set(fact, outside), rows);
+    const found = findUncovered(new Map(rest).set(fact, outside), rows, budget);
     if (found) return found;
     rest.set(
       fact,

@@ -69,7 +69,9 @@ function describeInstruction(step: Instruction, known: Known): string | undefine
       );
     case 'create':
     case 'apply':
-      return `${step.op} a ${step.resource.kind}`;
+      return `${step.op} a ${step.resource.kind}${step.when ? ` if ${filledIn(step.when.text, known)}` : ''}`;
+    case 'prune':
+      return `delete each ${step.resource.kind} of its own that it has not applied above`;
     case 'delete':
       return `delete ${step.target.variable}`;
     case 'event':
@@ -106,8 +108,8 @@ export function describeSteps({ code, constants }: Pick<Decision, 'code' | 'cons
       say(describeInstruction(step, known));
       if (step.op === 'bind') for (const { name, value } of step.values) known.set(name, filledIn(value.text, known));
       for (const [fault, handler] of 'on' in step ? step.on : []) {
-        say(`on ${fault}${handler.recovers ? ', go on' : ':'}`, depth + 1);
-        if (!handler.recovers) lines.push(...walk(handler.at, depth + 2));
+        say(`on ${fault}:`, depth + 1);
+        lines.push(...walk(handler, depth + 2));
       }
       if (step.op === 'jump' && step.unless) say(`if ${filledIn(step.unless.text, known)}, end with:`, depth + 1);
       if (step.op === 'next' || (step.op === 'jump' && step.unless))

@@ -19,8 +19,8 @@ export interface Target {
   optional: boolean;
 }
 
-/** For each handled fault, where to go on, and whether the pass has failed all the same. */
-export type Handlers = Map<string, { at: number; recovers: boolean }>;
+/** For each handled fault, where its steps begin. */
+export type Handlers = Map<string, number>;
 
 export type Operation =
   | { op: 'call'; effect: Effect; input: Expression; as: string | undefined; on: Handlers }
@@ -33,11 +33,15 @@ export type Operation =
       owner: { value: Expression; resource: Resource } | undefined;
       /** The owner is its controller. */
       controller: boolean;
+      /** It is skipped unless this holds. */
+      when: Expression | undefined;
       /** Where the object goes, if the declaration fixes that. */
       namespace: string | undefined;
       as: string | undefined;
       on: Handlers;
     }
+  /** `owned` is the read of the subject's objects of this kind. */
+  | { op: 'prune'; resource: Resource; owned: string }
   | { op: 'delete'; target: Target }
   | { op: 'event'; target: Target; event: Expression }
   | { op: 'bind'; values: readonly { name: string; value: Expression }[] }

@@ -1,8 +1,9 @@
 // What the declarations compile to. The engine, the runtime and the generators all work from these.
 import type { CelExpression, Expression } from './expression.js';
+import type { ResourceDeclaration } from './format/documents.js';
 import type { OpenApiSchema } from './format/schema.js';
 import type { Instruction } from './instruction.js';
-import type { Json, JsonObject } from './json.js';
+import type { Json } from './json.js';
 import type { Position } from './problem.js';
 import type { Source } from './source.js';
 import type { Verification } from './verification.js';
@@ -35,10 +36,10 @@ export interface Resource extends ApiResource {
   /** A cluster may lack it, and then it reads as empty. */
   optional: boolean;
   statusSubresource: boolean;
-  printerColumns: readonly JsonObject[];
   schema: OpenApiSchema;
   type: ObjectType;
-  source: Source;
+  /** Undefined for a kind of Kubernetes' own that the project does not declare. */
+  declaration: (ResourceDeclaration & { source: Source }) | undefined;
 }
 
 export type SettingValue = string | number | boolean;
@@ -123,20 +124,20 @@ export interface Read {
   position: Position;
   resource: Resource;
   /** With a name the value is one object or null. Without, it is a list. */
-  name: Expression | undefined;
+  name?: Expression | undefined;
   /** A list of names, or without `namespace` of keys such as `namespace/name`. */
-  names: Expression | undefined;
+  names?: Expression | undefined;
   namespace: Expression | undefined;
   /** With no value, any will do. */
   by: { path: string; value: Expression | undefined } | undefined;
-  selector: Expression | undefined;
-  where: CelExpression | undefined;
+  selector?: Expression | undefined;
+  where?: CelExpression | undefined;
   live: boolean;
   watch: boolean;
   /** The setting that lists the only namespaces in which it may look. */
-  within: string | undefined;
+  within?: string | undefined;
   /** With this a failed read finds nothing, and the variable says why. */
-  errorAs: string | undefined;
+  errorAs?: string | undefined;
 }
 
 /** The names that expressions can use, apart from those that steps bind. */

@@ -1,17 +1,8 @@
-import {
-  type Document,
-  LineCounter,
-  type Node,
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  parseAllDocuments,
-} from 'yaml';
+import { LineCounter, type Node, isMap, isNode, isScalar, isSeq } from 'yaml';
 import type { z } from 'zod';
 import { isJsonObject, own } from './json.js';
 import { type Position, SchemaError, messageOf } from './problem.js';
+import { type YamlDocument, readYaml } from './readYaml.js';
 import { suggest } from './suggest.js';
 
 export interface SourceFile {
@@ -22,12 +13,9 @@ export interface SourceFile {
   text: string;
 }
 
-/** Room for scenarios that share their objects, but not for aliases that multiply without end. */
-const MAX_ALIAS_COUNT = 5000;
-
 interface Origin extends Omit<SourceFile, 'place'> {
   lines: LineCounter;
-  document: Document;
+  targets: YamlDocument['targets'];
 }
 
 /** A YAML value that knows where it was written. A missing child points at its parent. */
@@ -43,9 +31,8 @@ export class Source {
     readonly value: unknown,
     keyStart: number,
   ) {
-    const resolved = isAlias(node) ? node.resolve(origin.document) : node;
     this.#origin = origin;
-    this.#node = isNode(resolved) ? resolved : undefined;
+    this.#node = isNode(node) ? (origin.targets.get(node) ?? node) : undefined;
     this.#start = this.#node?.range?.[0] ?? keyStart;
     this.#keyStart = keyStart;
   }
@@ -73,6 +60,11 @@ export class Source {
     const value = isJsonObject(this.value) ? own(this.value, String(key)) : undefined;
     const start = isNode(pair?.key) ? pair.key.range?.[0] : undefined;
     return new Source(this.#origin, pair?.value, value, start ?? this.#start);
+  }
+
+  /** The same place, as if this had been written there. */
+  as(value: unknown): Source {
+    return new Source(this.#origin, this.#node, value, this.#keyStart);
   }
 
   entries(): [string, Source][] {
@@ -145,29 +137,21 @@ function positionAt({ path, lines }: Pick<Origin, 'path' | 'lines'>, offset: num
   return { file: path, line, column: col };
 }
 
-/** The documents of a YAML file, leaving out empty ones. */
-export function parseSource(file: SourceFile): Source[] {
+/** The documents of a YAML file, leaving out empty ones. With `forKubernetes`, a plain `yes` or `off` is a boolean. */
+export function parseSource(file: SourceFile, forKubernetes: boolean = false): Source[] {
   const text = file.text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const lines = new LineCounter();
   const fail = (offset: number, message: string): never => {
     throw new SchemaError([{ ...positionAt({ path: file.path, lines }, offset), message }]);
   };
-  return parseAllDocuments(text, { lineCounter: lines, prettyErrors: false, merge: true }).flatMap((document) => {
-    const [error] = document.errors;
-    if (error) return fail(error.pos[0], `${error.message}. ${yamlHint(error.code, text, error.pos[0])}`.trim());
+  return readYaml(text, lines, forKubernetes, fail).flatMap(({ document, targets }) => {
     let value: unknown;
     try {
-      value = document.toJS({ maxAliasCount: MAX_ALIAS_COUNT });
+      value = document.toJS({ maxAliasCount: -1 });
     } catch (cause) {
       return fail(document.range[0], `${messageOf(cause)}.`);
     }
-    const origin = { path: file.path, text, lines, document };
+    const origin = { path: file.path, text, lines, targets };
     return value === null ? [] : [new Source(origin, document.contents, value, document.range[0])];
   });
-}
-
-function yamlHint(code: string, text: string, offset: number): string {
-  if (code === 'DUPLICATE_KEY') return `Remove or rename the second "${/^[^:\n]*/.exec(text.slice(offset))?.[0]}".`;
-  if (code === 'TAB_AS_INDENT') return 'Indent with spaces.';
-  return 'Check the indentation and brackets, and quote an expression that holds ": ", starts with "!" or is inside { }.';
 }

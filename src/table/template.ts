@@ -2,6 +2,7 @@ import { noSuchField, whyNotAssignable } from './assignable.js';
 import { type CelExpression, type Expression, ExpressionError, type Scope, compileCel, readsOf } from './expression.js';
 import { type Json, isJsonObject, own } from './json.js';
 import { mapAll } from './problem.js';
+import { ANYTHING, LEAK, leaks } from './sensitive.js';
 import type { Source } from './source.js';
 import * as types from './valueType.js';
 import { DYN, STRING, type ValueType, describeType } from './valueType.js';
@@ -17,7 +18,7 @@ export function compileTemplate(source: Source, scope: Scope, wanted: ValueType,
     return compileFields(source, scope, wanted, partial);
   }
   const expression = compileValue(source, scope, wanted);
-  const reason = whyNotAssignable(expression.type, wanted);
+  const reason = whyNotAssignable(expression.type, wanted) ?? (leaks(expression.type, wanted) ? LEAK : undefined);
   return reason === undefined ? expression : source.fail(reason);
 }
 
@@ -26,12 +27,17 @@ export function constant(value: Json): Expression {
   return { text, type: types.typeOfLiteral(value), reads: [], evaluate: () => value };
 }
 
+/** What a value of no known shape wants of its parts. */
+function partOf(wanted: ValueType): ValueType {
+  return wanted.sensitive ? ANYTHING : DYN;
+}
+
 function compileValue(source: Source, scope: Scope, wanted: ValueType): Expression {
   if (typeof source.value === 'string') return compileText(source, source.value, scope);
   if (isJsonObject(source.value)) return source.fail(`Expected ${describeType(wanted)}, but this is a mapping.`);
   if (!Array.isArray(source.value)) return constant((source.value ?? null) as Json);
   const items = mapAll(source.items(), (item) =>
-    compileTemplate(item, scope, wanted.kind === 'list' ? wanted.of : DYN),
+    compileTemplate(item, scope, wanted.kind === 'list' ? wanted.of : partOf(wanted)),
   );
   return {
     text: JSON.stringify(source.value),
@@ -43,9 +49,9 @@ function compileValue(source: Source, scope: Scope, wanted: ValueType): Expressi
 
 function compileFields(source: Source, scope: Scope, wanted: ValueType, partial: boolean): Expression {
   const fields = mapAll(source.entries(), ([name, child]) => {
-    let type = wanted.kind === 'map' ? wanted.of : DYN;
+    let type = wanted.kind === 'map' ? wanted.of : partOf(wanted);
     if (wanted.kind === 'object') {
-      type = own(wanted.fields, name) ?? (wanted.open ? DYN : child.failAtKey(noSuchField(name, wanted)));
+      type = own(wanted.fields, name) ?? (wanted.open ? partOf(wanted) : child.failAtKey(noSuchField(name, wanted)));
     }
     const value = compileTemplate(child, scope, type, partial);
     const required = !partial && wanted.kind === 'object' && wanted.required.includes(name);
@@ -92,7 +98,10 @@ function compileText(source: Source, text: string, scope: Scope): Expression {
   return {
     text,
     parts: pieces,
-    type: STRING,
+    type: types.madeFrom(
+      STRING,
+      parts.map(({ type }) => type),
+    ),
     reads: readsOf(parts),
     evaluate: (activation) => parts.map((part) => print(part.evaluate(activation))).join(''),
   };

@@ -1,6 +1,7 @@
 import { own } from './json.js';
 
 export interface ObjectType {
+  sensitive?: true;
   kind: 'object';
   fields: Readonly<Record<string, ValueType>>;
   required: readonly string[];
@@ -11,7 +12,7 @@ export interface ObjectType {
 }
 
 /** The type of an expression. It is richer than CEL's own: objects keep their fields, and strings their enum. */
-export type ValueType =
+export type ValueType = { sensitive?: true } & (
   | { kind: 'dyn' | 'null' | 'bool' | 'int' | 'double' | 'bytes' | 'timestamp' | 'duration' | 'quantity' }
   /** The item type of `[]`, which fits anything. */
   | { kind: 'nothing' }
@@ -19,7 +20,8 @@ export type ValueType =
   | { kind: 'list'; of: ValueType }
   | { kind: 'map'; of: ValueType }
   | { kind: 'optional'; of: ValueType }
-  | ObjectType;
+  | ObjectType
+);
 
 export const DYN: ValueType = { kind: 'dyn' };
 export const NOTHING: ValueType = { kind: 'nothing' };
@@ -48,6 +50,28 @@ export function unwrapOptional(type: ValueType): ValueType {
   return type.kind === 'optional' ? type.of : type;
 }
 
+const sensitivities = new WeakMap<ValueType, boolean>();
+
+export function holdsSensitive(type: ValueType): boolean {
+  if (type.sensitive || type.kind !== 'object') return type.sensitive ?? ('of' in type && holdsSensitive(type.of));
+  if (!sensitivities.has(type)) sensitivities.set(type, Object.values(type.fields).some(holdsSensitive));
+  return sensitivities.get(type) === true;
+}
+
+/** With every part marked. A bool is not, or no fact could ask whether a password is there. */
+export function asSensitive(type: ValueType): ValueType {
+  if (type.kind === 'bool' || type.kind === 'null' || type.kind === 'nothing') return type;
+  if ('of' in type) return { ...type, of: asSensitive(type.of) };
+  if (type.kind !== 'object') return { ...type, sensitive: true };
+  const fields = Object.entries(type.fields).map(([name, field]) => [name, asSensitive(field)] as const);
+  return { ...type, fields: Object.fromEntries(fields), ...(type.open && { sensitive: true }) };
+}
+
+/** The type of a value that is computed from these. */
+export function madeFrom(type: ValueType, sources: readonly ValueType[]): ValueType {
+  return sources.some(holdsSensitive) ? asSensitive(type) : type;
+}
+
 export function typeOfLiteral(value: unknown): ValueType {
   if (typeof value === 'string') return { kind: 'string', values: [value] };
   if (typeof value === 'boolean') return BOOL;
@@ -63,6 +87,11 @@ export function describeType(type: ValueType): string {
 
 /** The type that covers both, or undefined if they have none in common. */
 export function unify(a: ValueType, b: ValueType): ValueType | undefined {
+  const both = unifyShapes(a, b);
+  return both && (both.kind === 'object' || 'of' in both ? both : madeFrom(both, [a, b]));
+}
+
+function unifyShapes(a: ValueType, b: ValueType): ValueType | undefined {
   if (a === b || b.kind === 'nothing') return a;
   if (a.kind === 'nothing') return b;
   if (a.kind === 'dyn' || b.kind === 'dyn') return DYN;
@@ -80,11 +109,11 @@ export function unify(a: ValueType, b: ValueType): ValueType | undefined {
 }
 
 export function unifyAll(types: readonly ValueType[]): ValueType {
-  return types.reduce((all, type) => unify(all, type) ?? DYN, NOTHING);
+  return types.reduce((all, type) => unify(all, type) ?? madeFrom(DYN, [all, type]), NOTHING);
 }
 
 export function asMap(type: ObjectType): ValueType {
-  return mapOf(type.open ? DYN : unifyAll(Object.values(type.fields)));
+  return mapOf(type.open ? madeFrom(DYN, [type]) : unifyAll(Object.values(type.fields)));
 }
 
 function unifyObjects(a: ObjectType, b: ObjectType): ObjectType {

@@ -1,3 +1,4 @@
+import { whyNotOurs } from '../engine/children.js';
 import { type Write, newPass } from '../engine/pass.js';
 import type { Json, JsonObject, KubeObject } from '../table/json.js';
 import type { Guard, Resource } from '../table/model.js';
@@ -68,6 +69,9 @@ export class Cluster {
   write(state: State, write: Write, user: string, own: boolean = user === CONTROLLER): WriteResult[] {
     const key = objectKey(write.resource.kind, write.name);
     const stored = state.view.objects[key];
+    const foreign = whyNotOurs(stored, write);
+    if (foreign)
+      return [{ state, verdict: { type: 'refused', name: 'AlreadyExists', message: foreign }, changed: false }];
     const makes = !stored && (write.verb === 'create' || write.verb === 'apply');
     const verdict = this.#verdict(
       stored,

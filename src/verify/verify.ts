@@ -1,4 +1,4 @@
-import { withIdentity } from '../table/agent.js';
+import { asInExample } from '../table/agent.js';
 import { type Controller, type Project, type Row, programsOf } from '../table/model.js';
 import { formatPosition } from '../table/problem.js';
 import type { Bounds, Move, Scenario } from '../table/verification.js';
@@ -54,10 +54,7 @@ export function verify(project: Project, controller: Controller, model: Model, o
       `${controller.name} has nothing to verify against. Add a Verification document to schema/${controller.name}/.`,
     );
   const { maxStates = DEFAULT_MAX_STATES, firstOnly } = options;
-  const examples = Object.entries(controller.agent?.identity ?? {}).map(
-    ([name, { example }]) => [name, example] as const,
-  );
-  const running = controller.agent ? withIdentity(controller, Object.fromEntries(examples)) : controller;
+  const running = asInExample(controller);
   const reached = new Set<Row | Move>();
   const scenarios: ScenarioResult[] = [];
   for (const scenario of options.scenarios ?? verification.scenarios) {

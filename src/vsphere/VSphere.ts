@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { decodeText } from 'kube-interlock';
 import { Catalog } from './Catalog.js';
 import { type VCenterConfig, type VSphereConfig, parseConfig } from './config.js';
 import { UnusableError } from './errors.js';
@@ -72,15 +73,9 @@ export class VSphere {
     } catch (error) {
       throw new UnusableError(`cannot read the vSphere config: ${(error as Error).message}`);
     }
-    let content: string;
-    try {
-      content = new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8', {
-        fatal: true,
-      }).decode(bytes);
-    } catch {
-      // A guess would send a wrong password, and lock the account.
-      throw new UnusableError(`${this.#file} is not UTF-8; save it as UTF-8`);
-    }
+    const content = decodeText(bytes);
+    // A guess would send a wrong password, and lock the account.
+    if (content === undefined) throw new UnusableError(`${this.#file} is not UTF-8; save it as UTF-8`);
     return parseConfig(this.#file, content, this.#env);
   }
 

@@ -197,7 +197,7 @@ describe('synth', () => {
     () => {
       const meaning = ({ spec }) =>
         JSON.parse(JSON.stringify(spec), (key, value) => (key === 'description' ? undefined : value));
-      expect(meaning(crdOf(loadProject(PACKAGE_ROOT).resources.get('CsiVolumeInfo')))).toEqual(
+      expect(meaning(crdOf(loadProject(PACKAGE_ROOT).resources.get('CsiVolumeInfo').declaration))).toEqual(
         meaning(parse(readFileSync(upstream, 'utf8'))),
       );
     },

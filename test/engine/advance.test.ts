@@ -71,7 +71,7 @@ test('a lost reply to a call or to the removal of a finalizer leaves the object 
   expect(run(`[${CALL}]`, { replies: [fault('Closed')] }).pass.unsettled).toBe(false);
 });
 
-test("a fault goes to its own steps, or on with continue, or else to the table's onFault", () => {
+test("a fault goes to its own steps, or else to the table's onFault", () => {
   const statusAfter = (on: string) => {
     const { sent, outcome } = run(`[{ call: dock.launch, with: { name: a }, on: ${on} }, status: { motto: next }]`, {
       replies: [fault('Closed')],
@@ -79,7 +79,6 @@ test("a fault goes to its own steps, or on with continue, or else to the table's
     return [sent.slice(1).map(([, { status }]) => status.motto ?? status.error), outcome];
   };
   expect(statusAfter('{ Closed: [status: { motto: "${fault.name}" }] }')).toEqual([['Closed'], 'failed']);
-  expect(statusAfter('{ Closed: continue }')).toEqual([['next'], 'done']);
   expect(statusAfter('{}')).toEqual([['Closed: m'], 'failed']);
 });
 

@@ -13,7 +13,7 @@ import { contextOf } from '../machines/Host.js';
 import { eventually, scratchFolder } from '../support/cluster.js';
 import { NestedHost, makeRoot, put, whyNoNesting } from './NestedHost.js';
 
-const KUBELETS = { 'v1.34.0': 'exec sleep infinity', 'v1.35.0': 'exec sleep infinity', 'v1.36.0': 'exit 1' };
+const KUBELETS = { 'v1.34.0': 'exec sleep infinity', 'v1.35.0': 'exec sleep infinity', 'v1.36.0': 'sleep 5; exit 1' };
 const CONTAINERD = '[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=multi-user.target\n';
 const UNIT = 'interlock-agent.service';
 const sha256 = (content) => createHash('sha256').update(content).digest('hex');
@@ -38,7 +38,7 @@ if (reason) console.warn(`The test on systemd-nspawn is skipped: ${reason}.`);
 
   /** The host has a network of its own, so the API server reaches its loopback through a socket file. */
   async function relayApiServer(shared: string) {
-    const { port } = new URL(fleet.cluster.dev.controlPlane.url);
+    const { port } = new URL(fleet.cluster.dev.cluster.url);
     relay = createServer((near) => {
       const far = connect(Number(port), '127.0.0.1');
       near
@@ -132,7 +132,7 @@ if (reason) console.warn(`The test on systemd-nspawn is skipped: ${reason}.`);
     await repave(3, 'v1.36.0');
     await becomes({
       phase: 'Failed',
-      message: expect.stringContaining('not active after 60 s'),
+      message: expect.stringContaining('not stay active'),
       configuration: { version: 2 },
     });
     await host.run('systemctl', 'stop', UNIT);

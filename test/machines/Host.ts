@@ -13,7 +13,7 @@ const LOOKS = /^(systemctl show|machinectl show)|is-(active|enabled)|\/bin\/true
 
 /** What a dev plugin gets of the cluster. */
 export function contextOf({ cluster }: Fleet) {
-  const { url, certificate } = cluster.dev.controlPlane;
+  const { url, certificate } = cluster.dev.cluster;
   return { client: cluster.client, resource: cluster.kind, apiServer: { url, ca: certificate } };
 }
 

@@ -61,7 +61,7 @@ test.each([
 });
 
 test('a journal of format 1 opens whole, and names the active slot while both have a configuration', async () => {
-  const request = { machineUID: 'm', generation: 4, repaveCounter: 3, nodeUID: 'n', name: 'web', version: 2 };
+  const request = { machineUID: 'm', repaveCounter: 3, nodeUID: 'n', name: 'web', version: 2 };
   const entry = { stage: 'Retiring', down: false, nodeUID: 'n', from: 'kube1', to: 'kube2', error: 'why', request };
   write('journal.json', JSON.stringify({ formatVersion: 1, entry }));
   write(APPLIED, text);

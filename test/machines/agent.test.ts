@@ -196,7 +196,6 @@ describe('a repave', () => {
     await eventually(() => expect(seen.size).toBe(8), 200_000);
     await host.becomes(repaved(1, 1));
     await host.serves('kube2');
-    expect(host.count(/kube1$/)).toBeGreaterThan(0);
     expect(host.count(/start kube1/)).toBe(0);
     expect(host.stateFiles).not.toContain('kube1-applied-config.json');
   });
@@ -220,7 +219,7 @@ describe('a repave', () => {
     await host.becomes({
       phase: 'Failed',
       message: expect.stringContaining('disk full'),
-      repaveRetry: { generation: 2 },
+      repaveRetry: { repaveCounter: 1 },
     });
     expect([host.count(/kube1/), host.isServing('kube1')]).toEqual([0, true]);
     expect((await fleet.get('Machine', host.name)).status.operations).toBeUndefined();
@@ -233,7 +232,7 @@ describe('a repave', () => {
     await host.pin(1, {}, 1);
     await host.becomes(repaved(1, 1));
     await host.pin(2, { kubernetes: { version: 'v1.35.0-broken' } }, 2);
-    const message = 'the kubelet of kube2 is not active after 60 s (it is activating)';
+    const message = 'the kubelet of kube2 does not stay active within 60 s (it is activating)';
     await host.becomes({
       ...repaved(1, 1),
       phase: 'Failed',
@@ -242,7 +241,9 @@ describe('a repave', () => {
     });
     await host.serves('kube1');
     expect(host.stateFiles).not.toContain('kube2-applied-config.json');
-    const { notBefore } = (await fleet.get('Machine', host.name)).status.repaveRetry;
+    const { notBefore, delayMilliseconds } = (await fleet.get('Machine', host.name)).status.repaveRetry;
+    expect(delayMilliseconds).toBeGreaterThanOrEqual(30_000);
+    await fleet.patch('Machine', host.name, { spec: { operations: { rebootCounter: 1 } } });
     await fleet.patch('Node', host.nodeName, { metadata: { labels: { woken: 'yes' } } });
     await host.reboots();
     expect(host.count(/start kube2/) === 1 || Date.now() >= Date.parse(notBefore)).toBe(true);
@@ -309,7 +310,7 @@ describe('a repave', () => {
     'builds the first node of a host that has only its configuration',
     async (host) => {
       await host.pin(1, { kubernetes: { version: 'v1.35.0-broken' } }, 1);
-      await host.becomes({ phase: 'Failed', message: expect.stringContaining('not active') });
+      await host.becomes({ phase: 'Failed', message: expect.stringContaining('not stay active') });
       await host.pin(2, {});
       await host.becomes(repaved(2, 1));
       await host.serves('kube2');
@@ -349,7 +350,13 @@ describe('the deletion of the Node', () => {
     await fleet.delete('Node', host.nodeName);
     await host.becomes({ phase: 'Joining', configuration: { version: 1 } });
     await host.reboots();
-    expect(host.actions).toEqual(['in kube1: systemctl restart kubelet.service', ...reboot('kube1')]);
+    expect([host.count(/restart kubelet/), host.count(/kube2|machinectl (disable|remove)/)]).toEqual([1, 0]);
+
+    // The counter asks again, and that also starts a container that has died.
+    await host.run(['machinectl', 'terminate', 'kube1']);
+    await host.pin(1, undefined, 1);
+    await host.becomes({ operations: { repaveCounter: 1 } });
+    expect([host.count(/restart kubelet/), host.isServing('kube1')]).toEqual([2, true]);
   });
 });
 

@@ -6,7 +6,7 @@ import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
 import { buildSlot } from '../../src/controllers/machine-agent/buildSlot.js';
-import { LoopbackServer } from '../../src/controllers/machine-agent/dev/LoopbackServer.js';
+import { LoopbackServer } from '../../src/dev/LoopbackServer.js';
 import { pathsOf } from '../../src/controllers/machine-agent/layout.js';
 import { scratchFolder } from '../support/cluster.js';
 
@@ -173,6 +173,9 @@ test.each([
 test('what is no image is refused with the cause', async () => {
   await expect(build('node:latest')).rejects.toThrow('neither REGISTRY/NAME');
   await expect(build(publish(Buffer.from('text '.repeat(300))).name)).rejects.toThrow('cannot unpack');
+  await expect(build(publish(await tar({ name: '.', type: 'symlink', linkname: 'a' })).name)).rejects.toThrow(
+    'replaces its root',
+  );
   const whole = await tar({ name: 'a'.repeat(2000) }, 'b');
   await expect(build(publish(gzipSync(whole).subarray(0, 60)).name)).rejects.toThrow('cannot unpack');
   await expect(build(publish(Buffer.from('fd377a585a00', 'hex')).name)).rejects.toThrow('xz');

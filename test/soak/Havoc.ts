@@ -34,7 +34,7 @@ export class Havoc {
     await this.#issueToken();
     for (const index of [0, 1]) {
       const config = JSON.parse(readFileSync(flag('--kubeconfig='), 'utf8'));
-      this.#wires.push(await new Wire(Number(new URL(dev.controlPlane.url).port)).start());
+      this.#wires.push(await new Wire(Number(new URL(dev.cluster.url).port)).start());
       config.clusters[0].cluster.server = `https://127.0.0.1:${this.#wires[index].port}`;
       config.users[0].user = { 'auth-provider': { name: 'tokenFile', config: { tokenFile: join(dir, 'token') } } };
       writeFileSync(join(dir, `replica-${index}`), JSON.stringify(config));
@@ -66,13 +66,13 @@ export class Havoc {
       leader.signal('SIGCONT');
     },
     'restart the API server': async () => {
-      await this.cluster.dev.controlPlane.stopApiServer();
-      await this.cluster.dev.controlPlane.startApiServer();
+      await this.cluster.dev.cluster.stopApiServer();
+      await this.cluster.dev.cluster.startApiServer();
     },
     'compact etcd': async () => {
       const etcd = async (call: string, body: object) =>
         (
-          await fetch(`${this.cluster.dev.controlPlane.etcdUrl}/v3/kv/${call}`, {
+          await fetch(`${this.cluster.dev.cluster.etcdUrl}/v3/kv/${call}`, {
             method: 'POST',
             body: JSON.stringify(body),
           })

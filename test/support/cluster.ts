@@ -70,10 +70,10 @@ export async function startCluster(root = PACKAGE_ROOT, only?: string[], options
     kubeconfig,
     flag,
     dir: scratch.path,
-    client: dev.controlPlane.client,
+    client: dev.cluster.client,
     kind: (name: string) => project.resources.get(name),
     caBundle: async () => {
-      const { webhooks } = await dev.controlPlane.client.get(WEBHOOK_CONFIGURATIONS, { name: 'interlock' });
+      const { webhooks } = await dev.cluster.client.get(WEBHOOK_CONFIGURATIONS, { name: 'interlock' });
       return Buffer.from(webhooks[0].clientConfig.caBundle ?? '', 'base64').toString();
     },
     kubectl: (...args: string[]) =>

@@ -90,7 +90,7 @@ test.each([
   [
     'an undeclared fault',
     'call: dock.launch,',
-    'call: dock.launch, on: { ‸Close: continue },',
+    'call: dock.launch, on: { ‸Close: [fail: x] },',
     /Did you mean "Closed"/,
   ],
   [

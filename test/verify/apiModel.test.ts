@@ -95,7 +95,7 @@ describe.each([
     };
 
   test('seeded random sequences of writes give the same verdicts and the same objects', async () => {
-    await client.create(CRDS, crdOf(resource));
+    await client.create(CRDS, crdOf(resource.declaration));
     await eventually(() => client.list(resource));
     const verdicts = new Set<string>();
     let run = 0;
@@ -231,7 +231,7 @@ describe('check and the real server agree about a CRD', () => {
     ],
   ])('with %s', async (_, spec, problem) => {
     const schema = object({ spec });
-    const crd = crdOf({ ...declare('Sample', object({})).resources.get('Sample'), schema });
+    const crd = crdOf({ ...declare('Sample', object({})).resources.get('Sample').declaration, schema });
     const accepted = await client.create(CRDS, crd, { dryRun: true }).then(
       () => true,
       (error) => (expect(error.code).toBe(422), false),

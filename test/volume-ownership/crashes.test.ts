@@ -161,10 +161,10 @@ test('with the API server away the controller waits, and then resumes', async ()
   const unregister = rig.cns.hold('after', volume.call('CnsUnregisterVolumeEx'));
   await volume.attach('vm-1');
   await unregister.hit;
-  await rig.cluster.dev.controlPlane.stopApiServer();
+  await rig.cluster.dev.cluster.stopApiServer();
   unregister.release();
   await eventually(() => expect(rig.cluster.logs()).toMatch(new RegExp(`${volume.id}.*ApiUnavailable`)));
-  await rig.cluster.dev.controlPlane.startApiServer();
+  await rig.cluster.dev.cluster.startApiServer();
   await volume.settlesWithVm();
   await volume.detach();
   await volume.settlesWithCsi();

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import type { Logger } from 'kube-interlock';
+import { type Logger, decodeText } from 'kube-interlock';
 import { type Configuration, configurationFormat } from './configuration.js';
 import { moveDurably, readIfThere, removeDurably, writeDurably } from './durableFiles.js';
 import type { Entry } from './entry.js';
-import { parseJsonFile, textOf } from './jsonFile.js';
+import { parseJsonFile } from './jsonFile.js';
 import { SLOTS, type Slot, pathsOf, stateFolderOf } from './layout.js';
 
 function sha256(bytes: Buffer): string {
@@ -37,7 +37,7 @@ export class AppliedFiles {
   async read(slot: Slot): Promise<Configuration> {
     const { applied, checksum } = pathsOf(this.#root, slot);
     const [bytes, stated] = [await readFile(applied), await readIfThere(checksum)];
-    if (stated && textOf(stated).trim().split(/\s/)[0]?.toLowerCase() !== sha256(bytes))
+    if (stated && decodeText(stated)?.trim().split(/\s/)[0]?.toLowerCase() !== sha256(bytes))
       throw new Error(`${applied} does not match ${checksum}; if you changed it on purpose, delete the checksum`);
     if (!stated && !this.#warnedOf.has(slot)) {
       this.#warnedOf.add(slot);

@@ -4,6 +4,8 @@ import { type Slot, unitOf } from './layout.js';
 
 type Patience = [everySeconds: number, forSeconds: number];
 
+const STEADY_LOOKS = 6;
+
 /** One slot as systemd sees it, for the length of one call. */
 export class Container {
   readonly #slot: Slot;
@@ -92,15 +94,17 @@ export class Container {
     await this.#must(['systemctl', 'daemon-reload']);
   }
 
-  // A kubelet that is about to exit is active for a moment too, so it must be so twice in a row.
+  // A kubelet can run for some seconds before it exits. Its unit then rests for 10 s, which no look can miss.
   async #awaitKubelet(): Promise<void> {
     const states: string[] = [];
     const isSteady = async (): Promise<boolean> => {
       states.unshift((await this.#run(this.#inside('systemctl', 'is-active', 'kubelet.service'))).stdout.trim());
-      return states[0] === 'active' && states[1] === 'active';
+      return states.length >= STEADY_LOOKS && states.slice(0, STEADY_LOOKS).every((state) => state === 'active');
     };
     if (!(await this.#poll([2, 60], isSteady)))
-      throw new Error(`the kubelet of ${this.#slot} is not active after 60 s (it is ${states[0] || 'out of reach'})`);
+      throw new Error(
+        `the kubelet of ${this.#slot} does not stay active within 60 s (it is ${states[0] || 'out of reach'})`,
+      );
   }
 
   async #isRegistered(): Promise<boolean> {

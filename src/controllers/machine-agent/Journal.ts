@@ -20,7 +20,6 @@ const journalFormat = z.object({
     request: z
       .object({
         machineUID: z.string(),
-        generation: z.int(),
         repaveCounter: z.int(),
         nodeUID: z.string(),
         name: z.string(),

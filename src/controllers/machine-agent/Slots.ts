@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { dirname } from 'node:path';
 import type { EffectContext, Identified, Logger } from 'kube-interlock';
 import type {
   MachineAgentSettings,
@@ -14,9 +15,12 @@ import { buildSlot } from './buildSlot.js';
 import type { Commands } from './commands.js';
 import { type Configuration, checkSpec, isSameNode, nodeNameFormat, overlaid, specOf } from './configuration.js';
 import { Container } from './Container.js';
-import { removeDurably } from './durableFiles.js';
+import { removeDurably, syncFolderOf } from './durableFiles.js';
+import { RootFolder } from './image/RootFolder.js';
 import type { Journal } from './Journal.js';
 import { type Slot, pathsOf } from './layout.js';
+
+const KUBELET_ENABLING = '/etc/systemd/system/multi-user.target.wants/kubelet.service';
 
 type OnSlot = { slot: Slot };
 
@@ -83,10 +87,12 @@ export class Slots implements SlotsEffects {
 
   async stop({ slot }: OnSlot, context: EffectContext): Promise<void> {
     await (await this.#container(slot, context)).stop();
+    await this.#keepEnabling(slot);
   }
 
   async start({ slot }: OnSlot, context: EffectContext): Promise<void> {
     await (await this.#container(slot, context)).start();
+    await this.#keepEnabling(slot);
   }
 
   async restart({ slot }: OnSlot, context: EffectContext): Promise<void> {
@@ -95,6 +101,7 @@ export class Slots implements SlotsEffects {
 
   async bringUp({ slot }: OnSlot, context: EffectContext): Promise<void> {
     await (await this.#container(slot, context)).bringUp();
+    await syncFolderOf(await new RootFolder(pathsOf(this.#host.root, slot).rootfs).locate(KUBELET_ENABLING));
   }
 
   async restartKubelet({ slot }: OnSlot, context: EffectContext): Promise<void> {
@@ -113,6 +120,12 @@ export class Slots implements SlotsEffects {
     if (existsSync(rootfs)) await container.tryToRemoveImage();
     await removeDurably(rootfs);
     await this.#files.remove(slot);
+  }
+
+  // If a loss of power kept the journal and undid this link, the wrong slot would start with the host.
+  async #keepEnabling(slot: Slot): Promise<void> {
+    const { enabling } = pathsOf(this.#host.root, slot);
+    for (const path of [enabling, dirname(enabling)]) await syncFolderOf(path);
   }
 
   async #lookUp(): Promise<{ slot: Slot; applied: Configuration; built: boolean }> {

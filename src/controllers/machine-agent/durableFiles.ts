@@ -11,9 +11,10 @@ export function readIfThere(file: string): Promise<Buffer | undefined> {
   return readFile(file).catch(unlessMissing);
 }
 
-async function syncFolderOf(file: string): Promise<void> {
-  const folder = await open(dirname(file), 'r');
-  await folder.sync().finally(() => folder.close());
+/** Makes it lasting that the file is there, or is not. */
+export async function syncFolderOf(file: string): Promise<void> {
+  const folder = await open(dirname(file), 'r').catch(unlessMissing);
+  await folder?.sync().finally(() => folder.close());
 }
 
 export async function moveDurably(from: string, to: string): Promise<void> {
@@ -35,5 +36,5 @@ export async function writeDurably(file: string, content: string, mode: number =
 
 export async function removeDurably(path: string): Promise<void> {
   await rm(path, { recursive: true, force: true });
-  await syncFolderOf(path).catch(unlessMissing);
+  await syncFolderOf(path);
 }

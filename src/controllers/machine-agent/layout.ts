@@ -15,13 +15,14 @@ export function stateFolderOf(root: string): string {
 export function pathsOf(
   root: string,
   slot: Slot,
-): Record<'rootfs' | 'downloads' | 'nspawn' | 'dropIns' | 'staged' | 'applied' | 'checksum', string> {
+): Record<'rootfs' | 'downloads' | 'nspawn' | 'dropIns' | 'enabling' | 'staged' | 'applied' | 'checksum', string> {
   const applied = join(stateFolderOf(root), `${slot}-applied-config.json`);
   return {
     rootfs: join(root, 'var/lib/machines', slot),
     downloads: join(root, 'var/lib/machines', `.${slot}.downloads`),
     nspawn: join(root, 'etc/systemd/nspawn', `${slot}.nspawn`),
     dropIns: join(root, 'etc/systemd/system', `${unitOf(slot)}.d`),
+    enabling: join(root, 'etc/systemd/system/machines.target.wants', unitOf(slot)),
     staged: join(stateFolderOf(root), `${slot}-staged-config.json`),
     applied,
     checksum: `${applied}.sha256`,

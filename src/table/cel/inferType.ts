@@ -61,7 +61,7 @@ export function inferType(node: ASTNode, context: Inference): ValueType {
 function expect(node: ASTNode, wanted: ValueType, context: Inference): ValueType {
   const type = plain(node, context);
   const reason = whyNotAssignable(type, wanted);
-  return reason === undefined ? wanted : context.fail(node, reason);
+  return reason === undefined ? types.madeFrom(wanted, [type]) : context.fail(node, reason);
 }
 
 function plain(node: ASTNode, context: Inference): ValueType {
@@ -88,15 +88,19 @@ function inferAccess(node: NodeOf<'.' | '.?' | '[]' | '[?]'>, context: Inference
   let result: ValueType;
   if (type.kind === 'object' && name !== undefined) {
     const at = typeof key === 'string' ? ({ ...node, start: node.end - name.length } as ASTNode) : key;
-    result = own(type.fields, name) ?? (type.open ? DYN : context.fail(at, noSuchField(name, type)));
+    result =
+      own(type.fields, name) ??
+      (type.open ? types.madeFrom(DYN, type.sensitive ? [type] : []) : context.fail(at, noSuchField(name, type)));
   } else if (type.kind === 'map' || (type.kind === 'list' && typeof key !== 'string')) result = type.of;
-  else if (type.kind === 'dyn' || type.kind === 'object') result = DYN;
+  else if (type.kind === 'dyn' || type.kind === 'object') result = types.madeFrom(DYN, [type]);
   else return context.fail(node, `A value of type ${describeType(type)} has no fields.`);
   return outer.kind === 'optional' || node.op.includes('?') ? types.optionalOf(result) : result;
 }
 
 function inferMap(node: NodeOf<'map'>, context: Inference): ValueType {
-  for (const [key] of node.args) expect(key, STRING, context);
+  for (const [key] of node.args) {
+    if (types.holdsSensitive(expect(key, STRING, context))) context.fail(key, 'A key cannot be sensitive.');
+  }
   const fields = node.args.map(([key, value]): [string, ValueType] => [
     key.op === 'value' ? String(key.args) : '',
     inferType(value, context),
@@ -117,10 +121,10 @@ function inferOperator(node: ASTNode, [leftNode, rightNode]: [ASTNode, ASTNode],
     return BOOL;
   }
   if (node.op === '+' && left.kind === 'list' && right.kind === 'list') return common(node, left, right, context);
-  return (
+  const result =
     overloadResult(context.cel, `${sampleOf(left)} ${node.op} ${sampleOf(right)}`) ??
-    context.fail(node, `Cannot apply "${node.op}" to ${describeType(left)} and ${describeType(right)}.`)
-  );
+    context.fail(node, `Cannot apply "${node.op}" to ${describeType(left)} and ${describeType(right)}.`);
+  return types.madeFrom(result, [left, right]);
 }
 
 function checkLiterals(node: ASTNode, literals: ValueType, compared: ValueType, context: Inference): void {
@@ -135,8 +139,8 @@ function inferCall(node: NodeOf<'call'>, context: Inference): ValueType {
   if (declared) {
     const count = declared.parameters.length;
     if (args.length !== count) context.fail(node, `${name}() takes ${count} arguments, not ${args.length}.`);
-    args.forEach((arg, index) => expect(arg, declared.parameters[index] ?? DYN, context));
-    return declared.returns;
+    const given = args.map((arg, index) => expect(arg, declared.parameters[index] ?? DYN, context));
+    return types.madeFrom(declared.returns, given);
   }
   if (name !== 'has') return inferOverload(node, name, undefined, args, context);
   for (const arg of args) inferType(arg, context);
@@ -162,14 +166,15 @@ function inferMethod(node: NodeOf<'rcall'>, context: Inference): ValueType {
     return plain(receiverNode, context);
   }
   if (second && [...QUANTIFIERS, 'filter', 'map'].includes(name)) {
-    const item = receiver.kind === 'list' ? receiver.of : receiver.kind === 'map' ? STRING : DYN;
+    const item =
+      receiver.kind === 'list' ? receiver.of : receiver.kind === 'map' ? STRING : types.madeFrom(DYN, [receiver]);
     const inner = binding(first, item, context);
     if (name !== 'map' || third) expect(second, BOOL, inner);
     if (name === 'map') return types.listOf(inferType(third ?? second, inner));
     return name === 'filter' ? types.listOf(item) : BOOL;
   }
   const result = inferOverload(node, name, receiver, args, context);
-  if (name === 'merge' && first) return types.unify(receiver, inferType(first, context)) ?? types.mapOf(DYN);
+  if (name === 'merge' && first) return types.unify(receiver, inferType(first, context)) ?? types.mapOf(result);
   return name === 'sortBy' || name === 'without' ? receiver : result;
 }
 
@@ -184,7 +189,7 @@ function inferOverload(
   const call = (show: (type: ValueType) => string): string =>
     `${receiver ? `(${show(receiver)}).` : ''}${name}(${given.map(show).join(', ')})`;
   const result = overloadResult(context.cel, call(sampleOf));
-  if (result) return result;
+  if (result) return name === 'size' ? result : types.madeFrom(result, [receiver ?? NOTHING, ...given]);
   const known = new Set([...context.cel.getDefinitions().functions.map((it) => it.name), ...context.functions.keys()]);
   if (!known.has(name)) return context.fail(node, `Unknown function "${name}". ${suggest(name, known)}`);
   const hint = name === 'orValue' || name === 'hasValue' ? ' Reach the field with ".?" to make it optional.' : '';

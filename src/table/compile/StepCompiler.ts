@@ -1,13 +1,27 @@
 import { type Scope, compileTyped, readsOf, withVariable } from '../expression.js';
 import { stepFormats } from '../format/steps.js';
 import { type Handlers, type Instruction, type Operation, type Target, WRITE_FAULTS } from '../instruction.js';
-import type { Bindings, Fact } from '../model.js';
+import { LIMITS, beyond } from '../limits.js';
+import type { Bindings, Fact, Read, Resource } from '../model.js';
 import { Problems } from '../problem.js';
+import { ANYTHING } from '../sensitive.js';
 import type { Source } from '../source.js';
 import { suggest } from '../suggest.js';
 import { compileTemplate } from '../template.js';
-import { BOOL, DYN, STRING, TIMESTAMP, type ValueType, listOf, objectOf, unify, unwrapOptional } from '../valueType.js';
+import {
+  BOOL,
+  DYN,
+  STRING,
+  TIMESTAMP,
+  type ValueType,
+  listOf,
+  madeFrom,
+  objectOf,
+  unifyAll,
+  unwrapOptional,
+} from '../valueType.js';
 import { type Context, checkFreeName, compileCall, compileManifest, formOf } from './context.js';
+import { childrenRead } from './reads.js';
 import { type EditStep, compileEdits, compileOwner, resourceOf } from './edits.js';
 
 const FAULT = objectOf({ name: STRING, message: STRING });
@@ -22,6 +36,8 @@ export class StepCompiler {
   readonly code: Instruction[] = [];
   /** The types of the bindings, and of every variable that a step binds. */
   readonly types: Map<string, ValueType>;
+  /** Those of the bindings, and one for each kind of child. */
+  readonly reads: Map<string, Read>;
   readonly #scope: Scope;
   readonly #context: Context;
   readonly #derived: Bindings['derived'];
@@ -31,6 +47,7 @@ export class StepCompiler {
   readonly #running: { name: string; object: Source }[] = [];
   /** An edit is not merged into the one before it when something jumps in between. */
   #lastLabel: number = 0;
+  #stepCount: number = 0;
 
   constructor(
     bindings: Bindings & { facts?: readonly Fact[] },
@@ -44,6 +61,7 @@ export class StepCompiler {
       (outer, name) => withVariable(outer, name, STRING),
       withVariable(scope, 'now', TIMESTAMP),
     );
+    this.reads = new Map(bindings.reads);
     this.#context = context;
     this.#derived = bindings.derived;
     this.#facts = new Map(bindings.facts?.map((fact) => [fact.name, fact]));
@@ -81,6 +99,10 @@ export class StepCompiler {
     const problems = new Problems();
     let scope = outer;
     for (const step of steps.items()) {
+      // Sequences that run sequences multiply.
+      if ((this.#stepCount += 1) === LIMITS.steps + 1)
+        step.fail(`With its sequences written out, the table has ${beyond('steps', 'steps')}, which is the limit.`);
+      if (this.#stepCount > LIMITS.steps) break;
       const next = problems.attempt(() => this.#step(step, scope));
       // Without the variable that this step binds, the later ones would only report its absence.
       if (!next && step.at('as').present) break;
@@ -98,6 +120,13 @@ export class StepCompiler {
       case 'create':
       case 'apply':
         return this.#make(name, step, scope);
+      case 'prune':
+        for (const kind of step.at('prune').items()) {
+          const resource = kind.lookUp('kind', this.#context.resources);
+          const owned = this.#children(kind, resource, scope);
+          this.#emit(kind, { op: 'prune', resource, owned }, [owned]);
+        }
+        return scope;
       case 'delete': {
         const { target, reads } = this.#target(step.at('delete'), scope);
         this.#emit(step, { op: 'delete', target }, reads);
@@ -144,7 +173,7 @@ export class StepCompiler {
 
   #bind(name: string, source: Source, type: ValueType, scope: Scope): Scope {
     checkFreeName(name, source, scope.variables);
-    this.types.set(name, unify(this.types.get(name) ?? type, type) ?? DYN);
+    this.types.set(name, unifyAll([this.types.get(name) ?? type, type]));
     return withVariable(scope, name, type);
   }
 
@@ -210,7 +239,13 @@ export class StepCompiler {
   #make(op: 'create' | 'apply', step: Source, scope: Scope): Scope {
     const { resource, manifest } = compileManifest(step.at(op), scope, this.#context);
     const owner = step.at('owner').present ? compileOwner(step.at('owner'), resource, scope, this.#context) : undefined;
-    const controller = step.at('controller').present;
+    const controller = step.at('controller').present || (op === 'apply' && owner !== undefined);
+    const when = step.at('when').present ? compileTyped(step.at('when'), scope, BOOL) : undefined;
+    if (when && step.at('as').present)
+      step.at('as').failAtKey('With "when" there may be no value for "as". Remove one.');
+    if (op === 'apply' && owner && owner.value.text !== 'self')
+      step.at('owner').fail('Only self can own what it applies.');
+    const watched = op === 'apply' && owner ? [this.#children(step.at('owner'), resource, scope)] : [];
     if (controller && !owner) step.at('controller').failAtKey('Say under "owner" who the controller is.');
     const written = step.at(op).at('metadata').at('namespace').value;
     const namespace =
@@ -219,24 +254,31 @@ export class StepCompiler {
     const on: Handlers = new Map();
     this.#emit(
       step,
-      { op, resource, manifest, owner, controller, namespace, as, on },
-      readsOf([manifest, owner?.value]),
+      { op, resource, manifest, owner, controller, when, namespace, as, on },
+      readsOf([{ reads: watched }, when, manifest, owner?.value]),
     );
     this.#handlers(step, WRITE_FAULTS, on, scope);
     return this.#bindResult(step, resource.type, scope);
   }
 
+  /** Reading the children is what wakes their owner when one of them changes or goes. */
+  #children(source: Source, resource: Resource, scope: Scope): string {
+    if (this.reads.has('self') || !scope.variables.has('self'))
+      source.fail('Only a TransitionTable can have children.');
+    const name = `owned ${resource.kind}`;
+    this.reads.set(name, childrenRead(source, resource, scope));
+    this.types.set(name, listOf(resource.type));
+    return name;
+  }
+
   #handlers(step: Source, faults: readonly string[], on: Handlers, scope: Scope): void {
     const entries = step.at('on').entries();
     if (entries.length === 0) return;
-    const at = this.#label();
+    this.#label();
     const skip = this.#emit(step, { op: 'jump', to: -1 });
     for (const [fault, handler] of entries) {
       if (!faults.includes(fault)) handler.failAtKey(`This step has no fault "${fault}". ${suggest(fault, faults)}`);
-      const recovers = handler.value === 'continue';
-      if (recovers && step.at('as').present)
-        handler.fail('After "continue" there would be no value for "as". Remove one.');
-      on.set(fault, { recovers, at: recovers ? at : this.#block(handler, withVariable(scope, 'fault', FAULT)) });
+      on.set(fault, this.#block(handler, withVariable(scope, 'fault', FAULT)));
     }
     skip.to = this.#label();
   }
@@ -273,7 +315,7 @@ export class StepCompiler {
       .at('with')
       .entries()
       .map(([parameter, source]) => {
-        const value = compileTemplate(source, scope, DYN);
+        const value = compileTemplate(source, scope, ANYTHING);
         inner = this.#bind(parameter, source, unwrapOptional(value.type), inner);
         return { name: parameter, value };
       });
@@ -292,7 +334,10 @@ export class StepCompiler {
     this.#emit(step, { op: 'loop', variable, items, limit }, items.reads);
     const top = this.#label();
     const next = this.#emit(step, { op: 'next', variable, exit: -1 });
-    this.#steps(step.at('do'), this.#bindResult(step, items.type.kind === 'list' ? items.type.of : DYN, scope));
+    this.#steps(
+      step.at('do'),
+      this.#bindResult(step, items.type.kind === 'list' ? items.type.of : madeFrom(DYN, [items.type]), scope),
+    );
     this.#emit(step, { op: 'jump', to: top });
     next.exit = this.#label();
   }

@@ -11,7 +11,7 @@ import { compileActing } from './programs.js';
 import { compileReads } from './reads.js';
 import { compileSchema, typeOfSchema } from './schema.js';
 
-const CHANGES: readonly Instruction['op'][] = ['edit', 'create', 'apply', 'delete', 'event'];
+const CHANGES: readonly Instruction['op'][] = ['edit', 'create', 'apply', 'prune', 'delete', 'event'];
 
 export function compileProcedure(source: Source, context: Context): Procedure {
   const { metadata, description, serial, command } = source.parse(procedureFormat);

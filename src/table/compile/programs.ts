@@ -90,11 +90,12 @@ export function compileActing(
     };
   });
   const onFault = parts.onFault && steps.compileOnFault(parts.onFault);
-  const { code, types } = steps;
+  const { code, types, reads } = steps;
   return {
     ...bindings,
     controller: context.controller,
     position: parts.main.position,
+    reads,
     types,
     facts,
     rows,

@@ -120,3 +120,15 @@ export function fieldType(parent: ValueType, name: string, source: Source): Valu
   if (parent.kind !== 'object') return source.failAtKey(`The field before "${name}" is not an object.`);
   return own(parent.fields, name) ?? source.failAtKey(noSuchField(name, parent));
 }
+
+/** The objects of this kind that `self` owns. */
+export function childrenRead(source: Source, resource: Resource, scope: Scope): Read {
+  return {
+    position: source.position,
+    resource,
+    namespace: resource.namespace ? constant(resource.namespace) : undefined,
+    by: { path: 'metadata.ownerReferences.uid', value: compileCel(source.as('self.metadata.uid'), scope) },
+    live: false,
+    watch: true,
+  };
+}

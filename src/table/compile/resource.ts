@@ -1,7 +1,10 @@
 import { resourceFormat } from '../format/documents.js';
+import type { OpenApiSchema } from '../format/schema.js';
+import { isJsonObject } from '../json.js';
 import type { Resource } from '../model.js';
+import { mapAll } from '../problem.js';
 import type { Source } from '../source.js';
-import { BOOL, INT, type ObjectType, STRING, listOf, mapOf, objectOf } from '../valueType.js';
+import { BOOL, INT, type ObjectType, STRING, asSensitive, listOf, mapOf, objectOf } from '../valueType.js';
 import { compileSchema, typeOfSchema } from './schema.js';
 
 const NAMING = { name: STRING, namespace: STRING };
@@ -27,18 +30,77 @@ const METADATA = objectOf({
   ),
 });
 
-export function compileResource(source: Source, declaredBy: string | undefined): Resource {
-  const { metadata, description, group, version, plural, scope, namespace, ...rest } = source.parse(resourceFormat);
-  const { shortNames, external, optional, statusSubresource, printerColumns } = rest;
-  const schema = compileSchema(source.at('schema'));
+const CONDITIONS = {
+  type: 'array',
+  'x-kubernetes-list-type': 'map',
+  'x-kubernetes-list-map-keys': ['type'],
+  items: {
+    type: 'object',
+    required: ['lastTransitionTime', 'message', 'reason', 'status', 'type'],
+    properties: {
+      type: { type: 'string', maxLength: 316 },
+      status: { type: 'string', enum: ['True', 'False', 'Unknown'] },
+      reason: { type: 'string', minLength: 1, maxLength: 1024 },
+      message: { type: 'string', maxLength: 32_768 },
+      lastTransitionTime: { type: 'string', format: 'date-time' },
+      observedGeneration: { type: 'integer', format: 'int64', minimum: 0 },
+    },
+  },
+};
+
+/** Writes out each `conditions: { type: conditions }`. */
+function withConditions(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withConditions);
+  if (!isJsonObject(value)) return value;
+  const fields = Object.entries(value).map(([name, field]): [string, unknown] =>
+    name === 'conditions' && isJsonObject(field) && field.type === name
+      ? [name, { ...field, ...CONDITIONS }]
+      : [name, withConditions(field)],
+  );
+  return Object.fromEntries(fields);
+}
+
+/** The type of a whole object. What a Secret holds is sensitive, whoever declares the kind. */
+export function objectTypeOf(group: string, kind: string, schema: OpenApiSchema): ObjectType {
   const body = typeOfSchema(schema);
-  if (body.kind !== 'object')
-    return source.at('schema').fail('The schema of a resource needs "type: object" and "properties".');
+  const { fields, ...rest } = body.kind === 'object' ? body : { ...objectOf({}), open: true };
+  const secrets = mapOf(asSensitive(STRING));
+  const held = group === '' && kind === 'Secret' && { data: secrets, stringData: secrets };
+  const required = rest.required.filter((name) => !['apiVersion', 'kind', 'metadata'].includes(name));
+  return {
+    ...rest,
+    required,
+    fields: { ...fields, ...held, apiVersion: STRING, kind: STRING, metadata: METADATA },
+    resource: kind,
+  };
+}
+
+/** The parts of the document that each describe one version, the tables' own first. */
+export function versionsIn(source: Source): Source[] {
+  return [source, ...source.at('otherVersions').items()];
+}
+
+function checkVersions(source: Source): void {
+  const versions = new Map<string, Source>();
+  mapAll(versionsIn(source), (part) => {
+    const name = part.at('version');
+    if (versions.size === versions.set(String(name.value), part).size) name.fail('This version is declared already.');
+    const { type, 'x-kubernetes-preserve-unknown-fields': open } = compileSchema(part.at('schema'));
+    if (type !== 'object' && (type || !open)) part.at('schema').fail('The schema of a resource needs "type: object".');
+  });
+  if (source.at('storageVersion').present) source.at('storageVersion').lookUp('version', versions);
+}
+
+export function compileResource(written: Source, declaredBy: string | undefined): Resource {
+  const source = written.as(withConditions(written.value));
+  const declared = source.parse(resourceFormat);
+  const { metadata, description, group, version, plural, scope, namespace, shortNames, external, optional } = declared;
+  checkVersions(source);
   if (namespace && scope === 'Cluster')
     source.at('namespace').failAtKey('A cluster-scoped kind has no namespace. Remove it.');
   if (!external && !group.includes('.'))
     source.at('group').fail('The group of a CRD needs a dot, as in "example.com".');
-  const fields = { ...body.fields, apiVersion: STRING, kind: STRING, metadata: METADATA };
+  const schema = compileSchema(source.at('schema'));
   return {
     description,
     group,
@@ -48,15 +110,14 @@ export function compileResource(source: Source, declaredBy: string | undefined):
     shortNames,
     external,
     optional,
-    statusSubresource,
+    statusSubresource: declared.statusSubresource,
     kind: metadata.name,
     declaredBy,
-    source,
+    declaration: { ...declared, source },
     apiVersion: group === '' ? version : `${group}/${version}`,
     namespaced: scope === 'Namespaced',
-    printerColumns,
     schema,
-    type: { ...body, fields, resource: metadata.name },
+    type: objectTypeOf(group, metadata.name, schema),
   };
 }
 

@@ -1,6 +1,7 @@
 import { notInEnum } from '../assignable.js';
 import { analyseCoverage, describeRegion } from '../coverage.js';
 import { groupFormat, includeFormat } from '../format/decision.js';
+import { LIMITS, beyond } from '../limits.js';
 import { type Condition, type Fact, type Row, type RowAction, isProbe } from '../model.js';
 import { Problems, mapAll } from '../problem.js';
 import type { Source } from '../source.js';
@@ -29,9 +30,14 @@ export function compileRows(parts: Parts, facts: readonly Fact[], compileBody: (
       return flatten(item.at('rows'), narrow(outer, item.at('when'), facts));
     }).flat();
   const rows = flatten(source, []);
+  if (rows.length > LIMITS.rows) source.failAtKey(`This has ${beyond('rows', 'rows')}, which is the limit. Split it.`);
 
   const problems = new Problems();
-  const { gap, hidden } = analyseCoverage(rows);
+  const { gap, hidden } =
+    analyseCoverage(rows) ??
+    source.failAtKey(
+      `These rows split into ${beyond('regions', 'cases')}, which is the limit. Group them by a fact that most of them test.`,
+    );
   if (gap)
     problems.add(
       source.keyPosition,

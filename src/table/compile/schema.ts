@@ -3,9 +3,11 @@ import type { Resource } from '../model.js';
 import { mapAll } from '../problem.js';
 import type { Source } from '../source.js';
 import { suggest } from '../suggest.js';
-import { BOOL, DYN, INT, type ValueType, listOf, mapOf, objectOf } from '../valueType.js';
+import { BOOL, DYN, INT, type ValueType, asSensitive, listOf, mapOf, objectOf } from '../valueType.js';
 
 type Resources = ReadonlyMap<string, Resource>;
+
+const ANY_VALUE: OpenApiSchema = { 'x-kubernetes-preserve-unknown-fields': true };
 
 /** Checks that a schema is structural, as the API server demands. With `resources` it may also name one of those. */
 export function compileSchema(source: Source, resources?: Resources): OpenApiSchema {
@@ -16,13 +18,24 @@ export function compileSchema(source: Source, resources?: Resources): OpenApiSch
     return schema;
   }
   source.parse(schemaFormat);
-  mapAll(
-    [...fieldSchemas(source), source.at('items')].filter(({ present }) => present),
-    (child) => compileSchema(child, resources),
-  );
+  if (!resources && source.at('sensitive').present)
+    source
+      .at('sensitive')
+      .failAtKey('Whoever can read the object would see it. Keep it in a Secret, and name that here.');
+  const inner = (child: Source): OpenApiSchema => compileSchema(child, resources);
+  const { properties, items, additionalProperties, ...own } = schema;
+  const fields = mapAll(source.at('properties').entries(), ([name, child]) => [name, inner(child)] as const);
+  const values = source.at('additionalProperties');
+  const compiled = {
+    ...own,
+    ...(properties && { properties: Object.fromEntries(fields) }),
+    ...(items && { items: inner(source.at('items')) }),
+    ...(additionalProperties &&
+      !properties && { additionalProperties: values.value === true ? ANY_VALUE : inner(values) }),
+  };
   checkShape(source, schema);
   checkListKeys(source, schema);
-  return schema;
+  return compiled;
 }
 
 /** The schemas of an object's properties, or of a map's values. */
@@ -31,7 +44,7 @@ export function fieldSchemas(source: Source): Source[] {
     .at('properties')
     .entries()
     .map(([, child]) => child);
-  return [...properties, source.at('additionalProperties')].filter(({ present }) => present);
+  return [...properties, source.at('additionalProperties')].filter(({ value }) => typeof value === 'object');
 }
 
 function checkShape(source: Source, schema: OpenApiSchema): void {
@@ -39,12 +52,14 @@ function checkShape(source: Source, schema: OpenApiSchema): void {
     source.fail('This schema has no "type". Add one, or x-kubernetes-preserve-unknown-fields: true.');
   }
   if (schema.type === 'array' && !schema.items) source.fail('An array needs "items". Add it.');
-  if (schema.properties && schema.additionalProperties) {
+  if (schema.properties && typeof schema.additionalProperties === 'object') {
     source.at('additionalProperties').failAtKey('"additionalProperties" cannot stand beside "properties". Keep one.');
   }
-  if (schema.required) {
+  // A map, or an object that keeps unknown fields, can require a key that it does not declare.
+  if (schema.properties && !schema['x-kubernetes-preserve-unknown-fields']) {
     const properties = new Map(Object.entries(schema.properties ?? {}));
-    for (const name of source.at('required').items()) name.lookUp('property', properties);
+    for (const name of source.at('required').items())
+      if (!['apiVersion', 'kind', 'metadata'].includes(String(name.value))) name.lookUp('property', properties);
   }
 }
 
@@ -65,6 +80,7 @@ function checkListKeys(source: Source, schema: OpenApiSchema): void {
 }
 
 export function typeOfSchema(schema: OpenApiSchema, resources?: Resources): ValueType {
+  if (schema.sensitive) return asSensitive(typeOfSchema({ ...schema, sensitive: false }, resources));
   switch (schema.type) {
     case 'string':
       return {

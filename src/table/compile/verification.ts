@@ -23,7 +23,7 @@ export function compileVerification(
   { tables, procedures }: Pick<Controller, 'tables' | 'procedures'>,
 ): Verification {
   const declared = source.parse(verificationFormat);
-  const outside: OpenApiSchema = declared.outside ? compileSchema(source.at('outside')) : { type: 'object' };
+  const outside: OpenApiSchema = declared.outside ? compileSchema(source.at('outside'), new Map()) : { type: 'object' };
   const outsideType = typeOfSchema(outside);
   const gatesType = objectOf(Object.fromEntries([...context.gates.keys()].map((name) => [name, BOOL])));
   const { bindings, scope } = compileReads(

@@ -14,6 +14,8 @@ import {
 } from './parts.js';
 
 export const API_VERSION = 'interlock.dev/v1alpha1';
+/** At the top of a document of `schema/FOLDER/`, this gives editors the JSON Schema that codegen writes. */
+export const SCHEMA_LINK = '# yaml-language-server: $schema=../../generated/documents.schema.json';
 export const DOCUMENT_KINDS = [
   'Controller',
   'Resource',
@@ -70,18 +72,18 @@ export const controllerFormat = mapping({
     .default({}),
 });
 
-export const resourceFormat = mapping({
-  ...header,
-  metadata: mapping({ name: typeName }),
-  group: z.string(),
+const versionParts = {
   version: slug,
-  plural: slug,
-  shortNames: z.array(slug).default([]),
-  scope: z.enum(['Namespaced', 'Cluster']),
-  namespace: slug.optional(),
-  external: z.boolean().default(false),
-  optional: z.boolean().default(false),
+  served: z.boolean().default(true),
+  deprecated: z.boolean().optional(),
+  deprecationWarning: z.string().optional(),
   statusSubresource: z.boolean().default(false),
+  scaleSubresource: mapping({
+    specReplicasPath: z.string(),
+    statusReplicasPath: z.string(),
+    labelSelectorPath: z.string().optional(),
+  }).optional(),
+  selectableFields: z.array(z.string().startsWith('.')).optional(),
   printerColumns: z
     .array(
       mapping({
@@ -89,12 +91,36 @@ export const resourceFormat = mapping({
         type: z.enum(['string', 'integer', 'number', 'boolean', 'date']),
         jsonPath: z.string().startsWith('.'),
         description,
+        format: z.string().optional(),
         priority: z.int().optional(),
       }),
     )
     .default([]),
   schema: fields,
+};
+
+export const resourceFormat = mapping({
+  ...header,
+  metadata: mapping({ name: typeName }),
+  group: z.string(),
+  plural: slug,
+  singular: slug.optional(),
+  listKind: typeName.optional(),
+  shortNames: z.array(slug).default([]),
+  categories: z.array(slug).optional(),
+  scope: z.enum(['Namespaced', 'Cluster']),
+  namespace: slug.optional(),
+  external: z.boolean().default(false),
+  optional: z.boolean().default(false),
+  labels: z.record(z.string(), z.string()).optional(),
+  annotations: z.record(z.string(), z.string()).optional(),
+  ...versionParts,
+  otherVersions: z.array(mapping(versionParts)).default([]),
+  storageVersion: slug.optional(),
+  conversion: fields.optional(),
 });
+
+export type ResourceDeclaration = z.infer<typeof resourceFormat>;
 
 export const effectsFormat = mapping({
   ...header,

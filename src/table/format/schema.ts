@@ -7,6 +7,9 @@ export type OpenApiSchema = {
   type?: 'object' | 'array' | 'string' | 'integer' | 'number' | 'boolean';
   /** In a signature: a whole object of this kind. */
   resource?: string;
+  /** In a signature: it is kept out of status, Events, logs and errors. */
+  sensitive?: boolean;
+  title?: string;
   description?: string;
   properties?: Record<string, OpenApiSchema>;
   additionalProperties?: OpenApiSchema;
@@ -33,7 +36,9 @@ export const schemaFormat = mapping({
   description,
   title: z.string(),
   properties: fields,
-  additionalProperties: fields,
+  additionalProperties: z.union([fields, z.boolean()], 'expected a schema'),
+  externalDocs: mapping({ description, url: z.string().optional() }),
+  sensitive: z.boolean(),
   required: z.array(z.string()),
   items: fields,
   enum: z.array(nested).min(1),

@@ -7,10 +7,9 @@ const object = z
   .regex(/^[a-zA-Z][a-zA-Z0-9]*\??$/, 'name self, a read or a loop variable')
   .default('self');
 const steps = z.array(nested).min(1);
-const on = z.record(z.string(), z.union([z.literal('continue'), steps], 'expected a list of steps, or "continue"'));
+const on = z.record(z.string(), steps);
 const made = {
   owner: identifier.optional(),
-  controller: z.literal(true).optional(),
   as: identifier.optional(),
   on: on.optional(),
 };
@@ -31,8 +30,9 @@ export const stepFormats = {
   addFinalizer: mapping({ addFinalizer: z.string(), object }),
   removeFinalizer: mapping({ removeFinalizer: z.string(), object }),
   addOwner: mapping({ addOwner: identifier, object }),
-  create: mapping({ create: fields, ...made }),
-  apply: mapping({ apply: fields, ...made }),
+  create: mapping({ create: fields, ...made, controller: z.literal(true).optional() }),
+  apply: mapping({ apply: fields, ...made, when: cel.optional() }),
+  prune: mapping({ prune: z.array(z.string()).min(1) }),
   delete: mapping({ delete: identifier }),
   event: mapping({ event: fields, object }),
   run: mapping({ run: slug, with: named(template), object }),

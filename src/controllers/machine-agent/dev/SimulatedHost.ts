@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import type { CommandResult } from '../commands.js';
 import { SLOTS, type Slot, pathsOf, unitOf } from '../layout.js';
 import { binaryPathOf } from '../settingsFiles.js';
-import { LoopbackServer } from './LoopbackServer.js';
+import { LoopbackServer } from 'kube-interlock/dev';
 
 interface SimulatedSlot {
   enabled: boolean;

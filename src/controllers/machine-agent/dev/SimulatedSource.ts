@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
-import { type Answer, LoopbackServer } from './LoopbackServer.js';
+import { type Answer, LoopbackServer } from 'kube-interlock/dev';
 
 function sha256(content: string | Buffer): string {
   return createHash('sha256').update(content).digest('hex');

@@ -5,6 +5,7 @@ import { SimulatedHost } from './SimulatedHost.js';
 import { SimulatedSource } from './SimulatedSource.js';
 
 const plugin: DevPlugin = {
+  needsOwnCluster: true,
   needs: ['machines'],
   start: async (context) => {
     const [host, source] = [

@@ -11,6 +11,7 @@ export class RootFolder {
   /** Where the entry with this path is on the host. The last part is not followed. */
   async locate(inside: string): Promise<string> {
     const clean = posix.resolve('/', inside);
+    if (clean === '/') return this.path;
     return join(this.path, await this.#resolve(dirname(clean)), basename(clean));
   }
 

@@ -2,6 +2,7 @@ import type { DevPlugin } from 'kube-interlock/dev';
 import { SimulatedBmc } from './SimulatedBmc.js';
 
 const plugin: DevPlugin = {
+  needsOwnCluster: true,
   settings: { secretNamespaces: 'default' },
   start: async ({ client, resource, signal }) => {
     const bmc = await new SimulatedBmc().start();

@@ -8,7 +8,7 @@ export interface Answer {
   body?: string | Buffer;
 }
 
-/** What the stand-ins of a host have in common. */
+/** An HTTP server on a free port of 127.0.0.1, for a stand-in. An error is a 500. */
 export class LoopbackServer {
   url: string = '';
   readonly #server: Server;

@@ -1,0 +1,45 @@
+// kube-interlock/cdk8s: the manifests, inside a cdk8s app of your own. Anything added here is kept in every later release.
+import type { Construct } from 'constructs';
+import { loadProject } from '../runtime/loadProject.js';
+import { ControllerChart as InstallationChart } from '../synth/ControllerChart.js';
+import { CrdChart as ResourcesChart } from '../synth/CrdChart.js';
+import { type Installation, parseInstallation } from '../synth/installation.js';
+import type { Project } from '../table/model.js';
+import type { Chart } from 'cdk8s';
+
+/** The keys of `interlock.yaml`, which is not read. */
+export interface InstallationProps {
+  /** The folder that holds `schema/`. */
+  project: string;
+  name?: string;
+  namespace?: string;
+  image?: string;
+  replicas?: number;
+  controllers?: readonly string[];
+  featureGates?: Readonly<Record<string, boolean>>;
+  settings?: Readonly<Record<string, string | number | boolean>>;
+  certificates?: 'self' | 'cert-manager';
+  admissionPolicies?: boolean;
+  memory?: string;
+}
+
+type ChartClass = new (scope: Construct, id: string, props: InstallationProps) => Chart;
+
+function loaded({ project: root, ...keys }: InstallationProps): [Project, Installation] {
+  const project = loadProject(root);
+  return [project, parseInstallation(project, { path: 'props', place: 'props', text: JSON.stringify(keys) })];
+}
+
+/** The CRDs of the chosen controllers. */
+export const CrdChart: ChartClass = class extends ResourcesChart {
+  constructor(scope: Construct, id: string, props: InstallationProps) {
+    super(scope, id, ...loaded(props));
+  }
+};
+
+/** All else: the Deployment, its derived RBAC, and the guards. */
+export const ControllerChart: ChartClass = class extends InstallationChart {
+  constructor(scope: Construct, id: string, props: InstallationProps) {
+    super(scope, id, ...loaded(props));
+  }
+};

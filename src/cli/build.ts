@@ -1,0 +1,19 @@
+import type { Command } from 'commander';
+import { ensureBuilt } from '../project/build.js';
+import { PACKAGE_ROOT, loadProject } from '../runtime/loadProject.js';
+import { UsageError, projectOption } from './options.js';
+
+export function addBuild(program: Command): void {
+  program
+    .command('build')
+    .description(
+      'Write generated/ and compile the code to dist/lib/, if a source has changed. "dev" and "verify" do so too.',
+    )
+    .addOption(projectOption())
+    .action(async ({ project }: { project: string }) => {
+      if (project === PACKAGE_ROOT)
+        throw new UsageError('this builds a project of your own. Run it in one, or pass --project.');
+      loadProject(project);
+      await ensureBuilt(project);
+    });
+}

@@ -1,0 +1,96 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Command, InvalidArgumentError } from 'commander';
+import { stringify } from 'yaml';
+import { type Imported, importCrd, objectsIn } from '../project/importCrd.js';
+import { readSchemaFiles, readText } from '../runtime/loadProject.js';
+import { compileResource } from '../table/compile/resource.js';
+import { SCHEMA_LINK } from '../table/format/documents.js';
+import { LIMITS } from '../table/limits.js';
+import { formatPosition, mapAll } from '../table/problem.js';
+import { type Source, type SourceFile, parseSource } from '../table/source.js';
+import { projectOption } from './options.js';
+
+/** Room for all the CRDs of a large cluster. */
+const MAX_INPUT_BYTES = 64 * 2 ** 20;
+
+interface ImportFlags {
+  project: string;
+  external?: true;
+  into?: string;
+  useVersion?: string;
+  force?: true;
+}
+
+function parseFolder(text: string): string {
+  if (!/^[a-z0-9][-.a-z0-9]*$/.test(text)) throw new InvalidArgumentError('Name one folder of schema/, in lower case.');
+  return text;
+}
+
+export function addImport(program: Command): void {
+  program
+    .command('import')
+    .description('Turn CustomResourceDefinitions into Resource documents under schema/. It writes all of them or none.')
+    .argument('<file...>', 'YAML or JSON, with several documents or a List; "-" is standard input')
+    .option('--external', "the kinds are someone else's: typed, and never installed")
+    .option('--into <folder>', "of schema/, such as a controller's (default: the API group)", parseFolder)
+    .option('--use-version <version>', 'the one that tables read and write (default: the stored one)')
+    .option('--force', 'replace the files of an earlier import')
+    .addOption(projectOption('the current folder'))
+    .action(importAll);
+}
+
+function crdsIn(name: string): Source[] {
+  if (name !== '-' && !existsSync(name)) throw new Error(`there is no file ${name}`);
+  const path = name === '-' ? 'standard input' : name;
+  const text = readText(name === '-' ? 0 : name, path, MAX_INPUT_BYTES);
+  const objects = parseSource({ path, place: path, text }, true).flatMap(objectsIn);
+  const crds = objects.filter((object) => object.at('kind').value === 'CustomResourceDefinition');
+  if (crds.length === 0) throw new Error(`${path} holds no CustomResourceDefinition`);
+  if (crds.length < objects.length)
+    console.error(`${path}: left out ${objects.length - crds.length} of its objects, which are not CRDs.`);
+  return crds;
+}
+
+function fileOf({ group, plural, document }: Imported, folder: string | undefined): SourceFile {
+  const place = `${folder ?? group}/${plural}.yaml`;
+  // As 1.1, so that a text such as "yes" or "0644" is quoted.
+  const text = `${SCHEMA_LINK}\n${stringify(document, { version: '1.1', lineWidth: 120, aliasDuplicateObjects: false })}`;
+  if (Buffer.byteLength(text) > LIMITS.fileBytes)
+    throw new Error(`${plural}.${group} would be larger than a file of schema/ may be`);
+  return { place, path: `schema/${place}`, text };
+}
+
+/** Where each kind is declared, apart from in the files that will be replaced. */
+function declaredKinds(root: string, replaced: readonly SourceFile[]): Map<unknown, string> {
+  const files = existsSync(join(root, 'schema')) ? readSchemaFiles(root) : [];
+  const documents = files
+    .filter(({ place }) => !replaced.some((it) => it.place === place))
+    .flatMap((file) => parseSource(file));
+  const resources = documents.filter((document) => document.at('kind').value === 'Resource');
+  return new Map(resources.map((it) => [it.at('metadata').at('name').value, formatPosition(it.position)]));
+}
+
+function importAll(names: string[], { project: root, external, into, useVersion, force }: ImportFlags): void {
+  const imports = mapAll(names.flatMap(crdsIn), (source) => {
+    const imported = importCrd(source, external === true, useVersion);
+    return { source, kind: imported.kind, file: fileOf(imported, into) };
+  });
+  const declared = declaredKinds(root, force ? imports.map(({ file }) => file) : []);
+  const places = new Set<string>();
+  mapAll(imports, ({ source, kind, file }) => {
+    if (!force && existsSync(join(root, file.path))) source.fail(`${file.path} exists. Pass --force to replace it.`);
+    if (declared.has(kind))
+      source.fail(`The kind ${kind} is declared at ${declared.get(kind)} too. A project has one kind of a name.`);
+    if (places.size === places.add(file.place).size)
+      source.fail(`Two kinds would go to ${file.path}. Leave out --into.`);
+    declared.set(kind, formatPosition(source.position));
+    const asImported = { ...file, path: `${source.position.file}, ${kind} as a Resource` };
+    for (const document of parseSource(asImported)) compileResource(document, undefined);
+  });
+  for (const { kind, file } of imports) {
+    mkdirSync(dirname(join(root, file.path)), { recursive: true });
+    writeFileSync(join(root, file.path), file.text);
+    console.log(`${file.path}: ${kind}`);
+  }
+}

@@ -1,0 +1,62 @@
+import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { basename, join, sep } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { gzipSync } from 'node:zlib';
+import { pack } from 'tar-stream';
+import { generate } from '../codegen/generate.js';
+import { writeFolder } from '../codegen/outputFolder.js';
+import { PACKAGE_ROOT, loadProject, ownPackage } from '../runtime/loadProject.js';
+
+const TEMPLATE = join(PACKAGE_ROOT, 'template');
+/** npm would read or drop these if they had their real names. */
+const RENAMED = { gitignore: '.gitignore', dockerignore: '.dockerignore', 'package.template.json': 'package.json' };
+const NAMED_IN = ['package.json', 'interlock.yaml', 'README.md'];
+
+/** Good for a package, an image and an installation alike. */
+function nameFor(root: string): string {
+  const words = basename(root)
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .replace(/^[^a-z]+/, '');
+  return words.slice(0, 36).replace(/-$/, '') || 'controller';
+}
+
+/** This installation of Interlock, as `npm pack` would make it, but for the examples and the manual. */
+async function ownTarball(): Promise<Buffer> {
+  const archive = pack();
+  const parts = ownPackage().files.filter((part) => !/^(!|examples|docs)/.test(part));
+  for (const part of ['package.json', 'README.md', 'LICENSE', ...parts]) {
+    const top = join(PACKAGE_ROOT, part);
+    const inside = statSync(top).isDirectory() ? readdirSync(top, { recursive: true, encoding: 'utf8' }).sort() : [''];
+    for (const path of inside.map((it) => join(part, it))) {
+      const stats = statSync(join(PACKAGE_ROOT, path));
+      const header = { name: `package/${path.replaceAll(sep, '/')}`, mode: stats.mode & 0o777, mtime: new Date(0) };
+      if (stats.isFile()) archive.entry(header, readFileSync(join(PACKAGE_ROOT, path)));
+    }
+  }
+  archive.finalize();
+  return gzipSync(await buffer(archive as AsyncIterable<Buffer>));
+}
+
+/** The package is on no registry, so unless `source` says where it is, the project gets a copy. */
+export async function scaffold(root: string, source: string | undefined): Promise<void> {
+  if (existsSync(root) && !statSync(root).isDirectory()) throw new Error(`${root} is a file`);
+  const [taken] = existsSync(root) ? readdirSync(root).filter((name) => !['.git', '.DS_Store'].includes(name)) : [];
+  if (taken) throw new Error(`${root} is not empty: it has ${taken}. Name a new or empty folder.`);
+  const { name, version } = ownPackage();
+  const copy = `vendor/${name}-${version}.tgz`;
+  cpSync(TEMPLATE, root, { recursive: true });
+  for (const [from, to] of Object.entries(RENAMED)) renameSync(join(root, from), join(root, to));
+  for (const file of NAMED_IN.map((it) => join(root, it))) {
+    const text = readFileSync(file, 'utf8').replaceAll('PROJECT', nameFor(root));
+    writeFileSync(
+      file,
+      text.replace('"INTERLOCK"', () => JSON.stringify(source ?? `file:${copy}`)),
+    );
+  }
+  if (source === undefined) {
+    mkdirSync(join(root, 'vendor'));
+    writeFileSync(join(root, copy), await ownTarball());
+  }
+  writeFolder(join(root, 'generated'), await generate(loadProject(root)));
+}

@@ -1,0 +1,76 @@
+import type { OpenApiSchema } from '../format/schema.js';
+import type { Resource } from '../model.js';
+import { objectTypeOf } from './resource.js';
+
+/** What scripts/builtInKinds.js takes from an API server. A `$ref` is a key of `schemas`. */
+export interface Catalog {
+  kinds: Record<
+    string,
+    Pick<Resource, 'group' | 'version' | 'plural' | 'namespaced' | 'shortNames' | 'statusSubresource'> & {
+      $ref: string;
+    }
+  >;
+  schemas: Record<string, OpenApiSchema>;
+}
+
+const OPAQUE: OpenApiSchema = { 'x-kubernetes-preserve-unknown-fields': true };
+
+/** A project's kinds. One of Kubernetes' own that it does not declare joins them when something first asks for it. */
+export class Kinds extends Map<string, Resource> {
+  readonly #catalog: () => Catalog;
+  readonly #resolved = new Map<string, OpenApiSchema>();
+
+  constructor(declared: Iterable<[string, Resource]>, catalog: () => Catalog) {
+    super(declared);
+    this.#catalog = catalog;
+  }
+
+  override has(kind: string): boolean {
+    return this.get(kind) !== undefined;
+  }
+
+  override get(kind: string): Resource | undefined {
+    if (super.has(kind)) return super.get(kind);
+    const { kinds } = this.#catalog();
+    if (!Object.hasOwn(kinds, kind)) return undefined;
+    const { $ref, ...facts } = kinds[kind] as Catalog['kinds'][string];
+    const schema = { ...this.#resolve({ $ref }), title: undefined };
+    const resource: Resource = {
+      ...facts,
+      kind,
+      schema,
+      apiVersion: facts.group ? `${facts.group}/${facts.version}` : facts.version,
+      type: objectTypeOf(facts.group, kind, schema),
+      description: undefined,
+      declaredBy: undefined,
+      namespace: undefined,
+      external: true,
+      optional: false,
+      declaration: undefined,
+    };
+    this.set(kind, resource);
+    return resource;
+  }
+
+  /** For suggestions. */
+  override *keys(): MapIterator<string> {
+    yield* new Set([...super.keys(), ...Object.keys(this.#catalog().kinds)]);
+  }
+
+  #resolve({ $ref, ...schema }: OpenApiSchema & { $ref?: string }): OpenApiSchema {
+    if ($ref) {
+      // While it is being resolved it is opaque, which ends a recursion.
+      if (!this.#resolved.has($ref))
+        this.#resolved.set($ref, OPAQUE).set($ref, this.#resolve(this.#catalog().schemas[$ref] ?? OPAQUE));
+      return this.#resolved.get($ref) as OpenApiSchema;
+    }
+    const { properties, items, additionalProperties } = schema;
+    const fields = Object.entries(properties ?? {}).map(([name, field]) => [name, this.#resolve(field)] as const);
+    return {
+      ...schema,
+      ...(properties && { properties: Object.fromEntries(fields) }),
+      ...(items && { items: this.#resolve(items) }),
+      ...(additionalProperties && { additionalProperties: this.#resolve(additionalProperties) }),
+    };
+  }
+}

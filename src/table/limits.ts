@@ -1,0 +1,19 @@
+/** Past these a file is refused, before it can take much time or memory. docs/tables.md states them. */
+export const LIMITS = {
+  fileBytes: 4 * 2 ** 20,
+  /** Of mappings and lists, with aliases written out. */
+  depth: 100,
+  aliases: 1000,
+  /** In one document, with aliases written out. */
+  values: 500_000,
+  keys: 2000,
+  rows: 500,
+  /** In one table, with sequences written out. */
+  steps: 10_000,
+  /** The regions that the analysis of one table's rows may look at. */
+  regions: 200_000,
+} as const;
+
+export function beyond(limit: keyof typeof LIMITS, what: string): string {
+  return `more than ${LIMITS[limit].toLocaleString('en-US')} ${what}`;
+}

@@ -1,0 +1,108 @@
+import {
+  type CST,
+  Composer,
+  type Document,
+  Lexer,
+  type LineCounter,
+  type Node,
+  Parser,
+  type Scalar,
+  isAlias,
+  isCollection,
+  isMap,
+  isNode,
+  isScalar,
+} from 'yaml';
+import { LIMITS, beyond } from './limits.js';
+
+type Fail = (offset: number, message: string) => never;
+
+export interface YamlDocument {
+  document: Document.Parsed;
+  /** What each alias stands for. */
+  targets: Map<Node, Node>;
+}
+
+interface Extent {
+  values: number;
+  depth: number;
+}
+
+const TOO_DEEP = `This has ${beyond('depth', 'levels of nesting')}, which is the limit.`;
+
+/** The library composes by recursion, so the depth is checked as the text goes by. */
+function* tokensOf(text: string, lines: LineCounter, fail: Fail): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    // The document and a scalar are on the stack too.
+    if (parser.stack.length > LIMITS.depth + 2) fail(parser.offset - lexeme.length, TOO_DEEP);
+  }
+  yield* parser.end();
+}
+
+/** Kubernetes reads YAML 1.1. Its octal file modes hold everywhere, and its booleans in what was written for it. */
+function readAsKubernetes(scalar: Scalar, booleans: boolean): void {
+  const written = scalar.type === 'PLAIN' && !scalar.tag ? (scalar.source ?? '') : '';
+  if (/^0[0-7]+$/.test(written)) scalar.value = parseInt(written, 8);
+  if (booleans && /^(y|Y|yes|Yes|YES|on|On|ON)$/.test(written)) scalar.value = true;
+  if (booleans && /^(n|N|no|No|NO|off|Off|OFF)$/.test(written)) scalar.value = false;
+}
+
+/** Resolves the aliases and holds the document to the limits, in one walk. */
+function survey(document: Document.Parsed, booleans: boolean, fail: Fail): YamlDocument['targets'] {
+  const [anchors, extents, targets] = [new Map<string, Node>(), new Map<Node, Extent>(), new Map<Node, Node>()];
+  const failAt = (node: Node, message: string): never => fail(node.range?.[0] ?? 0, message);
+  const childrenOf = (node: Node): unknown[] => {
+    if (!isMap(node)) return isCollection(node) ? node.items : [];
+    if (node.items.length > LIMITS.keys) failAt(node, `This has ${beyond('keys', 'keys')}, which is the limit.`);
+    const seen = new Set<string>();
+    for (const { key } of node.items) {
+      if (!isScalar(key))
+        return failAt(isNode(key) ? key : node, 'A key must be plain text. Put a text with {{ or [ in quotes.');
+      const name = key.source ?? '';
+      if (seen.size === seen.add(name).size) failAt(key, `Keys must be unique. Remove or rename the second "${name}".`);
+    }
+    return node.items.map(({ value }) => value);
+  };
+  const measure = (node: unknown): Extent => {
+    if (!isNode(node)) return { values: 1, depth: 0 };
+    if (isAlias(node)) {
+      const target =
+        anchors.get(node.source) ?? failAt(node, `No anchor &${node.source} comes before this in its document.`);
+      if (targets.set(node, target).size > LIMITS.aliases)
+        failAt(node, `This document has ${beyond('aliases', 'aliases')}, which is the limit.`);
+      return extents.get(target) ?? failAt(node, `The alias *${node.source} is inside its own anchor.`);
+    }
+    if (isScalar(node)) readAsKubernetes(node, booleans);
+    if (node.anchor) anchors.set(node.anchor, node);
+    const extent = { values: 1, depth: 0 };
+    for (const child of childrenOf(node).map(measure)) {
+      extent.values += child.values;
+      extent.depth = Math.max(extent.depth, child.depth + 1);
+    }
+    if (extent.depth > LIMITS.depth) failAt(node, TOO_DEEP);
+    if (extent.values > LIMITS.values)
+      failAt(node, `With its aliases written out, this has ${beyond('values', 'values')}, which is the limit.`);
+    if (node.anchor) extents.set(node, extent);
+    return extent;
+  };
+  measure(document.contents);
+  return targets;
+}
+
+function hintFor(code: string): string {
+  if (code === 'TAB_AS_INDENT') return 'Indent with spaces.';
+  return 'Check the indentation and brackets, and quote an expression that holds ": ", starts with "!" or is inside { }.';
+}
+
+export function readYaml(text: string, lines: LineCounter, booleans: boolean, fail: Fail): YamlDocument[] {
+  // The library's own test for repeated keys takes quadratic time.
+  const composer = new Composer({ merge: true, uniqueKeys: false });
+  return Array.from(composer.compose(tokensOf(text, lines, fail)), (document) => {
+    const [error] = [...document.errors, ...document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
+    if (error) fail(error.pos[0], `${error.message}. ${hintFor(error.code)}`);
+    return { document, targets: survey(document, booleans, fail) };
+  });
+}

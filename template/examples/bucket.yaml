@@ -1,0 +1,4 @@
+apiVersion: example.com/v1
+kind: Bucket
+metadata: { name: photos }
+spec: {}

@@ -1,0 +1,14 @@
+// The store, as `verify` sees it and as `npm start` fakes it. Leave out passing failures: the search adds those.
+import type { BucketsModel } from '../../../generated/controllers/buckets.js';
+
+const model: BucketsModel = {
+  effects: {
+    store: {
+      exists: ({ name }, { buckets }) => name in buckets,
+      create: ({ name }, { buckets }) => void (buckets[name] ??= 'Empty'),
+      remove: ({ name }, { buckets }) => void delete buckets[name],
+    },
+  },
+};
+
+export default model;
