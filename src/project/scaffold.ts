@@ -48,7 +48,7 @@ export async function scaffold(root: string, source: string | undefined): Promis
   cpSync(TEMPLATE, root, { recursive: true });
   for (const [from, to] of Object.entries(RENAMED)) renameSync(join(root, from), join(root, to));
   for (const file of NAMED_IN.map((it) => join(root, it))) {
-    const text = readFileSync(file, 'utf8').replaceAll('PROJECT', nameFor(root));
+    const text = readFileSync(file, 'utf8').replaceAll('project-name', nameFor(root));
     writeFileSync(
       file,
       text.replace('"INTERLOCK"', () => JSON.stringify(source ?? `file:${copy}`)),

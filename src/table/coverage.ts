@@ -11,16 +11,16 @@ export interface Coverage {
   hidden: { row: Row; by: Row[] }[];
 }
 
-/** Works on regions, so the cost follows the rows and not the number of combinations. Undefined past the limit on regions. */
+/** Works on regions, so the cost follows the rows and not the number of combinations. Undefined past the limit on comparisons. */
 export function analyseCoverage(rows: readonly Row[]): Coverage | undefined {
-  const budget = { regions: LIMITS.regions };
+  const budget = { comparisons: LIMITS.comparisons };
   const hidden = rows.flatMap((row, index) => {
     const region: Region = new Map(row.when.map(({ fact, values }) => [fact, values]));
     const earlier = rows.slice(0, index).filter((other) => overlaps(region, other));
     return findUncovered(region, earlier, budget) ? [] : [{ row, by: earlier }];
   });
   const gap = findUncovered(new Map(), rows, budget);
-  return budget.regions < 0 ? undefined : { gap, hidden };
+  return budget.comparisons < 0 ? undefined : { gap, hidden };
 }
 
 /** The rows that can win when only some facts are known. */
@@ -47,9 +47,9 @@ function overlaps(region: Region, row: Row): boolean {
 function findUncovered(
   region: Region,
   candidates: readonly Row[],
-  budget: { regions: number } = { regions: Infinity },
+  budget: { comparisons: number } = { comparisons: Infinity },
 ): Region | undefined {
-  if ((budget.regions -= 1) < 0) return region;
+  if ((budget.comparisons -= candidates.length) < 0) return region;
   const rows = candidates.filter((row) => overlaps(region, row));
   const cuts = (row: Row): Row['when'] =>
     row.when.filter(({ fact, values }) => valuesIn(region, fact).some((value) => !values.includes(value)));

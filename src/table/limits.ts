@@ -10,8 +10,8 @@ export const LIMITS = {
   rows: 500,
   /** In one table, with sequences written out. */
   steps: 10_000,
-  /** The regions that the analysis of one table's rows may look at. */
-  regions: 200_000,
+  /** Of a row with a region, in the analysis of one table. */
+  comparisons: 2_000_000,
 } as const;
 
 export function beyond(limit: keyof typeof LIMITS, what: string): string {

@@ -7,13 +7,15 @@ import { LEASES } from '../../src/kube/Lease.js';
 import { createApp } from '../../src/synth/createApp.js';
 import { defaultInstallation } from '../../src/synth/installation.js';
 import { type Cluster, eventually, scratchFolder, startCluster } from '../support/cluster.js';
-import { start } from '../support/interlock.js';
+import { interlock, start } from '../support/interlock.js';
 import { Volume } from '../volume-ownership/Volume.js';
 
 const scratch = scratchFolder();
 const BUILDAH = ['buildah', '--storage-driver=vfs', `--root=${scratch.path}/storage`, `--runroot=${scratch.path}/run`];
 const CHROOT = ['--isolation=chroot'];
 const LIMITS = ['--ulimit=nofile=1024:1024', '--ulimit=nproc=1024:1024'];
+const policy = join(scratch.path, 'policy.json');
+const offline = ['--pull-never', `--signature-policy=${policy}`];
 let cluster: Cluster, container: string, running;
 
 async function buildah(...args: string[]) {
@@ -50,9 +52,7 @@ beforeAll(async () => {
   chmodSync(scratch.path, 0o755);
   const base = join(scratch.path, 'base');
   writeBaseImage(base);
-  const policy = join(scratch.path, 'policy.json');
   writeFileSync(policy, JSON.stringify({ default: [{ type: 'insecureAcceptAnything' }] }));
-  const offline = ['--pull-never', `--signature-policy=${policy}`];
   await buildah('build', ...offline, ...CHROOT, ...LIMITS, '--tag=localhost/base', base);
   await buildah(
     'build',
@@ -147,3 +147,32 @@ test("with the Deployment's arguments and in-cluster credentials it hands a volu
     (await client.get(LEASES, { namespace: 'interlock-system', name: 'interlock' })).spec.holderIdentity,
   ).toBeTruthy();
 });
+
+test("a new project's Dockerfile builds an image that has its controller, and no build tools", async () => {
+  const root = join(scratch.path, 'project');
+  expect(await interlock('init', root, '--no-install')).toMatchObject({ status: 0 });
+  execFileSync('npm', ['install', '--package-lock-only'], { cwd: root });
+  await buildah(
+    'build',
+    ...offline,
+    ...CHROOT,
+    ...LIMITS,
+    '--build-arg=BASE=localhost/base',
+    '--tag=localhost/project',
+    root,
+  );
+  const made = await buildah('from', ...offline, ...LIMITS, 'localhost/project');
+  const entry = JSON.parse(await buildah('inspect', made)).OCIv1.config.Entrypoint;
+  // It gets this far only once it has loaded the schema and the code.
+  await expect(buildah('run', ...CHROOT, made, '--', ...entry, 'run', '--controllers=buckets')).rejects.toThrow(
+    'found no cluster',
+  );
+  const app = join(await buildah('mount', made), 'app');
+  const paths = [
+    'dist/lib/generated/registry.js',
+    'node_modules/typescript',
+    'node_modules/cdk8s',
+    'node_modules/ts-morph',
+  ];
+  expect(paths.filter((path) => existsSync(join(app, path)))).toEqual([paths[0]]);
+}, 1_200_000);

@@ -36,7 +36,7 @@ export function compileRows(parts: Parts, facts: readonly Fact[], compileBody: (
   const { gap, hidden } =
     analyseCoverage(rows) ??
     source.failAtKey(
-      `These rows split into ${beyond('regions', 'cases')}, which is the limit. Group them by a fact that most of them test.`,
+      `Checking these rows takes ${beyond('comparisons', 'comparisons')}, which is the limit. Group them by a fact that most of them test.`,
     );
   if (gap)
     problems.add(
