@@ -21,6 +21,7 @@ interface DevFlags extends ConfigurationFlags {
   demo?: true;
   binaries?: string;
   kubeconfig?: string;
+  takeOver?: true;
 }
 
 export function addDev(program: Command): void {
@@ -35,6 +36,7 @@ export function addDev(program: Command): void {
     .addOption(controllersOption())
     .addOption(fakeOption())
     .option('--kubeconfig <file>', 'use this cluster, such as one of kind, and start no control plane')
+    .option('--take-over', 'with --kubeconfig: replace CRDs that are there already, and act on their objects')
     .option('--no-run', 'leave it to you to start the controller, with "run" from dev.json')
     .option('--demo', 'show the controllers at work, and exit 0 if every step was observed')
     .option(
@@ -76,7 +78,11 @@ async function dev(flags: DevFlags): Promise<void> {
       named:
         flags.kubeconfig === undefined
           ? undefined
-          : { kubeconfig: flags.kubeconfig, name: `${loadInstallation(project, flags.project, undefined).name}-dev` },
+          : {
+              kubeconfig: flags.kubeconfig,
+              takeOver: flags.takeOver === true,
+              name: `${loadInstallation(project, flags.project, undefined).name}-dev`,
+            },
       runFlags,
       signal,
       say: console.log,

@@ -54,8 +54,8 @@ function crdsIn(name: string): Source[] {
 
 function fileOf({ group, plural, document }: Imported, folder: string | undefined): SourceFile {
   const place = `${folder ?? group}/${plural}.yaml`;
-  // As 1.1, so that a text such as "yes" or "0644" is quoted.
-  const text = `${SCHEMA_LINK}\n${stringify(document, { version: '1.1', lineWidth: 120, aliasDuplicateObjects: false })}`;
+  // So that a text such as "yes" or "0644" is quoted.
+  const text = `${SCHEMA_LINK}\n${stringify(document, { compat: 'yaml-1.1', lineWidth: 120, aliasDuplicateObjects: false })}`;
   if (Buffer.byteLength(text) > LIMITS.fileBytes)
     throw new Error(`${plural}.${group} would be larger than a file of schema/ may be`);
   return { place, path: `schema/${place}`, text };

@@ -48,6 +48,7 @@ export const KEY_HELP: Readonly<Record<string, Readonly<Record<string, string>>>
     functions: 'Pure TypeScript functions for expressions.',
     mounts: 'Secrets that the Deployment mounts. Code reads them with readSecret.',
     schedulerExtender: "It serves kube-scheduler's filter calls.",
+    delegates: 'Verbs by kind that it needs only so that the Roles which it makes may grant them.',
     roles: 'ClusterRoles for its users.',
   },
   agent: {

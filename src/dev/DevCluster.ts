@@ -29,7 +29,7 @@ export interface DevOptions {
   dir: string;
   binaries?: string | undefined;
   /** A cluster of the user's, and what the installation is called there. */
-  named?: { kubeconfig: string; name: string } | undefined;
+  named?: { kubeconfig: string; name: string; takeOver: boolean } | undefined;
   /** The Effects that their models play. */
   fake?: readonly string[] | undefined;
   /** As in `interlock.yaml`. */
@@ -114,6 +114,7 @@ export class DevCluster {
     this.#installer = new Installer(cluster.client, {
       standIns: [...standInKinds].map((kind) => this.#resource(kind)),
       webhookUrl: named ? undefined : `https://${webhook}/validate`,
+      takeOver: named?.takeOver ?? true,
       signal,
     });
     await this.#install(project);

@@ -37,11 +37,14 @@ interface Target {
   standIns: readonly Resource[];
   /** Undefined in a cluster that is not on this machine, and so cannot call the controller. */
   webhookUrl: string | undefined;
+  /** A CRD that `dev` did not make may be replaced. */
+  takeOver: boolean;
   signal: AbortSignal;
 }
 
 /** These outlive a session, as deleting one would delete the user's objects. */
 const LASTING = ['CustomResourceDefinition', 'Namespace'];
+const MANAGER = 'interlock-dev';
 const FOR_PODS = ['Deployment', 'PodDisruptionBudget', 'Service', 'Secret', 'ValidatingWebhookConfiguration'];
 
 /** The controller runs as a local process, and the API server calls it there. */
@@ -76,8 +79,9 @@ export class Installer {
       forLocalProcess(object, webhookUrl),
     );
     const idOf = ({ kind, metadata }: KubeObject): string => `${kind} ${keyOf(metadata)}`;
+    if (!this.#target.takeOver) await this.#refuseOthersCrds(objects);
     for (const object of objects) {
-      await this.#client.apply(apiResourceOf(object), object, { fieldManager: 'interlock-dev' });
+      await this.#client.apply(apiResourceOf(object), object, { fieldManager: MANAGER });
       if (!LASTING.includes(object.kind)) this.#applied.set(idOf(object), object);
     }
     await this.uninstall(objects.map(idOf));
@@ -94,6 +98,20 @@ export class Installer {
         if (!hasCode(error, 404)) throw error;
       });
       this.#applied.delete(id);
+    }
+  }
+
+  /** Their objects are someone's: our schema would prune them, and a fake would release their finalizers. */
+  async #refuseOthersCrds(objects: readonly KubeObject[]): Promise<void> {
+    for (const crd of objects.filter(({ kind }) => kind === 'CustomResourceDefinition')) {
+      const found = await this.#client.get<{ metadata: { managedFields?: { manager: string }[] } }>(
+        apiResourceOf(crd),
+        crd.metadata,
+      );
+      if (found && !found.metadata.managedFields?.some(({ manager }) => manager === MANAGER))
+        throw new Error(
+          `that cluster has the CRD ${crd.metadata.name} already. To replace it, and act on its objects, pass --take-over.`,
+        );
     }
   }
 

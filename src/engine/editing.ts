@@ -11,6 +11,7 @@ import {
 } from '../table/json.js';
 import type { Resource } from '../table/model.js';
 import { applyMergePatch, mergePatchBetween } from './mergePatch.js';
+import { withStringDataStored } from './stringData.js';
 
 const MAX_CONDITION_MESSAGE = 32_768;
 
@@ -38,7 +39,7 @@ export function patchFor(
   if (observed !== undefined && resource.schema.properties?.status?.properties?.observedGeneration) {
     draft = merged(draft, { status: { observedGeneration: observed } });
   }
-  return mergePatchBetween(object, draft);
+  return mergePatchBetween(object, withStringDataStored(resource, draft));
 }
 
 export function ownerReferenceTo(owner: Json | undefined, ownedNamespace: string | undefined): OwnerReference {
@@ -121,6 +122,8 @@ function withCondition(object: KubeObject, wanted: JsonObject, { resource, now, 
       old?.status === wanted.status ? old?.lastTransitionTime : new Date(now).toISOString().replace(/\.\d+/, ''),
     ...(observed !== undefined && tracksGeneration && { observedGeneration: observed }),
   };
+  // The server does not keep an empty one of a built-in kind.
+  if (!resource.declaration && condition.message === '') delete condition.message;
   const updated = old ? conditions.map((other) => (other === old ? condition : other)) : [...conditions, condition];
   return merged(object, { status: { conditions: updated } });
 }

@@ -62,7 +62,7 @@ export type Write = { resource: Resource; name: ObjectName } &
   /** A merge patch, conditional on the version that the decision saw. */
   (
     | { verb: 'patch'; status: boolean; body: JsonObject; resourceVersion: string }
-    | { verb: 'create' | 'apply'; body: JsonObject; dryRun: boolean }
+    | { verb: 'create' | 'apply'; body: JsonObject; dryRun: boolean; fieldManager?: string }
     | { verb: 'delete'; uid: string; resourceVersion: string }
   );
 

@@ -6,6 +6,7 @@ import { ownerReferenceTo, patchFor } from './editing.js';
 import { applyMergePatch } from './mergePatch.js';
 import type { EventNote, Outcome, Pass, Request, Write } from './pass.js';
 import { nextRead } from './reading.js';
+import { withStringDataStored } from './stringData.js';
 import { Variables } from './Variables.js';
 
 /** A `fail` step. */
@@ -48,7 +49,10 @@ export function runInstruction(program: Runnable, pass: Pass, at: number): Reque
       const owner = step.owner && (step.owner.value.evaluate(variables) ?? null);
       const mark = step.op === 'apply' && owner ? { metadata: { annotations: { [APPLIED_BY]: program.name } } } : {};
       const manifest = applyMergePatch(step.manifest.evaluate(variables), mark);
-      return { type: 'write', write: manifestWrite(step.op, step.resource, manifest, false, owner, step.controller) };
+      const write = manifestWrite(step.op, step.resource, manifest, false, owner, step.controller);
+      // Under one name, each table's apply would remove the fields of the other's.
+      const fieldManager = `${program.controller}/${program.name}`;
+      return { type: 'write', write: step.op === 'apply' ? { ...write, fieldManager } : write };
     }
     case 'prune': {
       // After a loop that was cut short, some children that are wanted have not been applied.
@@ -141,8 +145,8 @@ export function manifestWrite(
   dryRun: boolean,
   owner?: Json,
   controller: boolean = false,
-): Write {
-  const { metadata, ...rest } = manifest as KubeObject;
+): Extract<Write, { dryRun: boolean }> {
+  const { metadata, ...rest } = withStringDataStored(resource, manifest as KubeObject);
   const name = { name: metadata.name, namespace: resource.namespace ?? metadata.namespace };
   const owners =
     owner === undefined

@@ -91,6 +91,14 @@ function partsOf({ name, served, subresources, schema, ...version }: z.infer<typ
   });
 }
 
+/** A bound is a double to the API server too, but a default or a member of an enum is exact. */
+function refuseInexactValues(source: Source, exact: boolean = false): void {
+  if (exact && Number.isInteger(source.value) && !Number.isSafeInteger(source.value))
+    source.fail('An integer beyond 2^53 would lose digits here. Remove it, or make the field a string.');
+  for (const item of source.items()) refuseInexactValues(item, exact);
+  for (const [key, child] of source.entries()) refuseInexactValues(child, exact || key === 'default' || key === 'enum');
+}
+
 /** The objects of a document, which may be a List. */
 export function objectsIn(source: Source): Source[] {
   return /List$/.test(String(source.at('kind').value)) ? source.at('items').items().flatMap(objectsIn) : [source];
@@ -116,6 +124,7 @@ export function importCrd(source: Source, external: boolean, wanted: string | un
     storageVersion: stored === main ? undefined : stored.name,
     conversion: conversion?.strategy === 'None' ? undefined : conversion,
   };
+  refuseInexactValues(at);
   const document = tidy({
     apiVersion: API_VERSION,
     kind: 'Resource',

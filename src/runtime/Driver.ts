@@ -76,6 +76,7 @@ export class Driver {
         changes.add(changeOf(resource.kind, keyOf(name), (reply.value as KubeObject | null) ?? undefined));
       }
       progress = advance(program, pass, { request, reply });
+      if (changedNothing(request, reply)) progress.pass.wrote = pass.wrote;
       opened ||= pass.unsettled === false && progress.pass.unsettled === true;
     }
     const { pass, outcome } = progress;
@@ -155,6 +156,15 @@ export class Driver {
         log,
       );
   }
+}
+
+/** A built-in kind drops most empty values, so a patch can seem to be needed for ever. */
+function changedNothing(request: Request, reply: Reply): boolean {
+  if (request.type !== 'write' || request.write.verb !== 'patch' || request.write.resource.declaration) return false;
+  return (
+    reply.type === 'value' &&
+    (reply.value as KubeObject | null)?.metadata.resourceVersion === request.write.resourceVersion
+  );
 }
 
 function changesSomething(request: Request): boolean {

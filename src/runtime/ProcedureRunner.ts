@@ -7,9 +7,9 @@ import { messageOf } from '../table/problem.js';
 import { millisecondsOf } from '../table/settings.js';
 import { type Driver, type PassResult, rowOf } from './Driver.js';
 import type { Logger } from './log.js';
+import { MAX_RESTLESS_PASSES } from './Scheduler.js';
 import type { Waker, Wakeups } from './Wakeups.js';
 
-const MAX_RESTLESS_PASSES = 50;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface ProcedureParts {

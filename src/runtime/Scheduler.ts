@@ -7,7 +7,7 @@ import type { Subjects } from './Subjects.js';
 import { type Backoff, WorkQueue } from './WorkQueue.js';
 
 /** More passes than this in a row, each of which wrote or met a conflict, are a loop and get slowed down. */
-const MAX_RESTLESS_PASSES = 50;
+export const MAX_RESTLESS_PASSES = 50;
 
 /** What the runner of a table or a sweep works with. */
 export interface RunnerParts {

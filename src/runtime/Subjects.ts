@@ -1,5 +1,6 @@
 import type { Pass } from '../engine/pass.js';
 import { THE_HOST } from '../table/agent.js';
+import { Turns } from './Turns.js';
 
 /**
  * What one controller remembers about the objects of one kind: who is working on each, and whose calls may still land.
@@ -7,7 +8,7 @@ import { THE_HOST } from '../table/agent.js';
  */
 export class Subjects {
   readonly #settleMs: number;
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #turns = new Turns();
   readonly #openUntil = new Map<string, number>();
   /** Until then, a call of an earlier process may land. */
   #inheritedUntil: number = 0;
@@ -24,14 +25,8 @@ export class Subjects {
   }
 
   /** Runs after all earlier work on the key, so that a sweep and a table never act on one object at once. */
-  async inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
-    const turn = (this.#turns.get(key) ?? Promise.resolve()).then(work, work);
-    this.#turns.set(key, turn);
-    try {
-      return await turn;
-    } finally {
-      if (this.#turns.get(key) === turn) this.#turns.delete(key);
-    }
+  inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
+    return this.#turns.inTurn(key, work);
   }
 
   unsettled(key: string): Pass['unsettled'] {

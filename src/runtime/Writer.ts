@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
-import { whyNotOurs } from '../engine/children.js';
+import { childKey, whyNotOurs } from '../engine/children.js';
 import { API_UNAVAILABLE, type Reply, type Write } from '../engine/pass.js';
 import { ApiError } from '../kube/ApiError.js';
 import type { KubeClient } from '../kube/KubeClient.js';
 import { type JsonObject, type KubeObject, keyOf } from '../table/json.js';
 import { messageOf } from '../table/problem.js';
 import type { ClusterView } from './ClusterView.js';
+import { Turns } from './Turns.js';
 
 const REFUSALS: Readonly<Record<number, string>> = {
   400: 'Invalid',
@@ -24,6 +25,7 @@ export function unavailable(error: unknown): Reply {
 export class Writer {
   readonly #client: KubeClient;
   readonly #view: ClusterView;
+  readonly #applying = new Turns();
   /** For a cached object that nobody has changed since we applied it, the digest of what we sent. */
   readonly #applied = new WeakMap<KubeObject, string>();
 
@@ -32,7 +34,13 @@ export class Writer {
     this.#view = view;
   }
 
-  async write(write: Write): Promise<Reply> {
+  write(write: Write): Promise<Reply> {
+    // Of two owners that want one name, the second must see the first's child.
+    if (write.verb !== 'apply') return this.#write(write);
+    return this.#applying.inTurn(childKey(write.resource.kind, write.name), () => this.#write(write));
+  }
+
+  async #write(write: Write): Promise<Reply> {
     const key = keyOf(write.name);
     const cache =
       'dryRun' in write && write.dryRun ? undefined : this.#view.cacheFor(write.resource, write.name.namespace);
@@ -40,7 +48,11 @@ export class Writer {
     const message = whyNotOurs(cached, write);
     if (message) return { type: 'fault', fault: { name: 'AlreadyExists', message, retry: true }, open: false };
     const digest =
-      write.verb === 'apply' ? createHash('sha256').update(JSON.stringify(write.body)).digest('base64') : '';
+      write.verb === 'apply'
+        ? createHash('sha256')
+            .update(JSON.stringify([write.fieldManager, write.body]))
+            .digest('base64')
+        : '';
     if (cached && this.#applied.get(cached) === digest) return { type: 'value', value: cached };
     const doubt = (): void =>
       cache?.doubt(
@@ -77,7 +89,10 @@ export class Writer {
       }
       case 'create':
       case 'apply':
-        return this.#client[write.verb](resource, write.body, { dryRun: write.dryRun });
+        return this.#client[write.verb](resource, write.body, {
+          dryRun: write.dryRun,
+          fieldManager: write.fieldManager,
+        });
       case 'delete':
         await this.#client.delete(resource, name, { uid: write.uid, resourceVersion: write.resourceVersion });
         return undefined;

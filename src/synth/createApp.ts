@@ -8,6 +8,6 @@ import type { Installation } from './installation.js';
 export function createApp(project: Project, installation: Installation, outdir?: string): App {
   const app = new App({ outdir });
   new CrdChart(app, 'crds', project, installation);
-  if (installation.controllers.length > 0) new ControllerChart(app, 'interlock', project, installation);
+  if (project.controllers.size > 0) new ControllerChart(app, 'interlock', project, installation);
   return app;
 }

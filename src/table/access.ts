@@ -133,6 +133,9 @@ export function accessOf(
     ...programsOf(controller).flatMap((program) =>
       running(program, controller).map((permission) => ({ ...permission, neededBy: program.name })),
     ),
+    ...controller.delegates
+      .flatMap(({ resource, verbs }) => granter(undefined, controllers)(resource, verbs, 'to grant it'))
+      .map((permission) => ({ ...permission, neededBy: controller.name })),
     ...[...controller.gates.values()].flatMap((gate) =>
       reading(gate, controller.name).map((permission) => ({ ...permission, neededBy: gate.name })),
     ),

@@ -1,6 +1,9 @@
 /** Past these a file is refused, before it can take much time or memory. docs/tables.md states them. */
 export const LIMITS = {
   fileBytes: 4 * 2 ** 20,
+  documents: 1000,
+  /** In a file: its keys, values and punctuation. */
+  tokens: 500_000,
   /** Of mappings and lists, with aliases written out. */
   depth: 100,
   aliases: 1000,
@@ -14,6 +17,6 @@ export const LIMITS = {
   comparisons: 2_000_000,
 } as const;
 
-export function beyond(limit: keyof typeof LIMITS, what: string): string {
-  return `more than ${LIMITS[limit].toLocaleString('en-US')} ${what}`;
+export function beyond(limit: keyof typeof LIMITS, what: string, times: number = 1): string {
+  return `more than ${(LIMITS[limit] * times).toLocaleString('en-US')} ${what}`;
 }

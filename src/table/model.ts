@@ -111,6 +111,8 @@ export interface Controller {
   /** It serves kube-scheduler's filter calls, at the `host:port` in this setting. */
   schedulerExtender: { addressSetting: string } | undefined;
   roles: readonly UserRole[];
+  /** What it must hold only because the Roles that it makes grant it. */
+  delegates: UserRole['allows'];
   effects: ReadonlyMap<string, Effect>;
   gates: ReadonlyMap<string, Gate>;
   tables: readonly Table[];

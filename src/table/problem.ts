@@ -35,7 +35,7 @@ export class Problems {
       return work();
     } catch (error) {
       if (!(error instanceof SchemaError)) throw error;
-      this.#found.push(...error.problems);
+      for (const problem of error.problems) this.#found.push(problem);
       return undefined;
     }
   }

@@ -30,14 +30,26 @@ interface Extent {
 
 const TOO_DEEP = `This has ${beyond('depth', 'levels of nesting')}, which is the limit.`;
 
-/** The library composes by recursion, so the depth is checked as the text goes by. */
-function* tokensOf(text: string, lines: LineCounter, fail: Fail): Generator<CST.Token> {
+/** A List of a cluster's CRDs holds many files' worth. */
+const ROOM_FOR_KUBERNETES = 16;
+
+/** The library composes slowly, by recursion and past any error, so all that can be is checked as the text goes by. */
+function* tokensOf(text: string, lines: LineCounter, room: number, fail: Fail): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
+  let [tokens, documents] = [0, 0];
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
+    const at = parser.offset;
+    for (const token of parser.next(lexeme)) {
+      if (token.type === 'error') fail(token.offset, `${token.message}. ${hintFor('')}`);
+      if (token.type === 'document' && (documents += 1) > LIMITS.documents * room)
+        fail(at, `This file has ${beyond('documents', 'documents', room)}, which is the limit. Split it.`);
+      yield token;
+    }
+    if (lexeme.charAt(0) > ' ' && (tokens += 1) > LIMITS.tokens * room)
+      fail(at, `This file has ${beyond('tokens', 'tokens', room)}, which is the limit. Split it.`);
     // The document and a scalar are on the stack too.
-    if (parser.stack.length > LIMITS.depth + 2) fail(parser.offset - lexeme.length, TOO_DEEP);
+    if (parser.stack.length > LIMITS.depth + 2) fail(at, TOO_DEEP);
   }
   yield* parser.end();
 }
@@ -51,7 +63,7 @@ function readAsKubernetes(scalar: Scalar, booleans: boolean): void {
 }
 
 /** Resolves the aliases and holds the document to the limits, in one walk. */
-function survey(document: Document.Parsed, booleans: boolean, fail: Fail): YamlDocument['targets'] {
+function survey(document: Document.Parsed, forKubernetes: boolean, room: number, fail: Fail): YamlDocument['targets'] {
   const [anchors, extents, targets] = [new Map<string, Node>(), new Map<Node, Extent>(), new Map<Node, Node>()];
   const failAt = (node: Node, message: string): never => fail(node.range?.[0] ?? 0, message);
   const childrenOf = (node: Node): unknown[] => {
@@ -75,7 +87,7 @@ function survey(document: Document.Parsed, booleans: boolean, fail: Fail): YamlD
         failAt(node, `This document has ${beyond('aliases', 'aliases')}, which is the limit.`);
       return extents.get(target) ?? failAt(node, `The alias *${node.source} is inside its own anchor.`);
     }
-    if (isScalar(node)) readAsKubernetes(node, booleans);
+    if (isScalar(node)) readAsKubernetes(node, forKubernetes);
     if (node.anchor) anchors.set(node.anchor, node);
     const extent = { values: 1, depth: 0 };
     for (const child of childrenOf(node).map(measure)) {
@@ -83,8 +95,8 @@ function survey(document: Document.Parsed, booleans: boolean, fail: Fail): YamlD
       extent.depth = Math.max(extent.depth, child.depth + 1);
     }
     if (extent.depth > LIMITS.depth) failAt(node, TOO_DEEP);
-    if (extent.values > LIMITS.values)
-      failAt(node, `With its aliases written out, this has ${beyond('values', 'values')}, which is the limit.`);
+    if (extent.values > LIMITS.values * room)
+      failAt(node, `With its aliases written out, this has ${beyond('values', 'values', room)}, which is the limit.`);
     if (node.anchor) extents.set(node, extent);
     return extent;
   };
@@ -97,12 +109,13 @@ function hintFor(code: string): string {
   return 'Check the indentation and brackets, and quote an expression that holds ": ", starts with "!" or is inside { }.';
 }
 
-export function readYaml(text: string, lines: LineCounter, booleans: boolean, fail: Fail): YamlDocument[] {
+export function readYaml(text: string, lines: LineCounter, forKubernetes: boolean, fail: Fail): YamlDocument[] {
+  const room = forKubernetes ? ROOM_FOR_KUBERNETES : 1;
   // The library's own test for repeated keys takes quadratic time.
   const composer = new Composer({ merge: true, uniqueKeys: false });
-  return Array.from(composer.compose(tokensOf(text, lines, fail)), (document) => {
+  return Array.from(composer.compose(tokensOf(text, lines, room, fail)), (document) => {
     const [error] = [...document.errors, ...document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
     if (error) fail(error.pos[0], `${error.message}. ${hintFor(error.code)}`);
-    return { document, targets: survey(document, booleans, fail) };
+    return { document, targets: survey(document, forKubernetes, room, fail) };
   });
 }

@@ -1,5 +1,6 @@
 // The API server, as far as one write to one object goes. A test holds this to the real one.
 import type { Write } from '../engine/pass.js';
+import { withStringDataStored } from '../engine/stringData.js';
 import { isObjectName } from '../table/cel/library.js';
 import {
   type Json,
@@ -106,17 +107,6 @@ function update(resource: Resource, stored: KubeObject, wanted: KubeObject, stat
   return { type: 'stored', object: { ...verdict.object, metadata: { ...metadata, generation } } };
 }
 
-/** A Secret's `stringData` is stored as `data`. */
-function withStringData({ group, kind }: Resource, body: JsonObject): JsonObject {
-  const { stringData, ...rest } = body;
-  if (group !== '' || kind !== 'Secret' || !isJsonObject(stringData)) return body;
-  const encoded = Object.entries(stringData).map(([key, text]) => [
-    key,
-    Buffer.from(text as string).toString('base64'),
-  ]);
-  return merge(rest, { data: Object.fromEntries(encoded) as JsonObject }) as JsonObject;
-}
-
 // An external kind's schema has only the fields that we use, so it can neither prune nor refuse.
 function admit(
   resource: Resource,
@@ -126,7 +116,7 @@ function admit(
   const isEmpty = (value: unknown): boolean => typeof value === 'object' && Object.keys(value ?? {}).length === 0;
   const tidy = Object.fromEntries(Object.entries(metadata).filter(([, value]) => !isEmpty(value))) as ObjectMeta;
   const object = {
-    ...(resource.external ? withStringData(resource, rest) : (pruned(rest, resource.schema) as JsonObject)),
+    ...(resource.external ? withStringDataStored(resource, rest) : (pruned(rest, resource.schema) as JsonObject)),
     apiVersion,
     kind,
     metadata: tidy,

@@ -236,6 +236,9 @@ describe('a new project', () => {
             true,
             withKubectl,
           );
+        await sh(root, 'npx cdk8s synth && kubectl create -f dist/manifests/crds.k8s.yaml', true, withKubectl);
+        expect(await sh(root, `npm start -- --kubeconfig '${theirs.kubeconfig}'`, false)).toContain('pass --take-over');
+        await sh(root, 'kubectl delete -f dist/manifests/crds.k8s.yaml', true, withKubectl);
         const { tour, stop } = await npmStart(root, '--kubeconfig', theirs.kubeconfig, '--binaries', at('none'));
         expect(await sh(root, tour, true, withKubectl)).toMatch(/condition met.*exists +true/s);
         expect(await ours()).toMatch(/clusterrole.*my-project-dev/);

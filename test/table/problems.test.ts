@@ -185,6 +185,17 @@ test.each([
   expect(() => compileProject(files)).toThrow(message);
 });
 
+test.each([
+  ['[prune: [ConfigMap], CHILD]', /Put the prune after it/],
+  ['[{ forEach: missing, as: one, limit: 2, do: [CHILD, prune: [ConfigMap]] }]', /In a loop/],
+  ['[{ call: dock.launch, with: { name: a }, on: { Closed: [prune: [ConfigMap]] } }, CHILD]', /after a fault/],
+])('a prune that would delete a wanted child is refused: %s', (steps, message) => {
+  const child = '{ owner: self, apply: { kind: ConfigMap, metadata: { name: a, namespace: b } } }';
+  expect(problemsOf(editedFleet('[delete: self]', steps.replace('CHILD', child)))).toMatchObject([
+    { message: expect.stringMatching(message) },
+  ]);
+});
+
 test('independent problems are reported in one run', () => {
   const text = editedFleet('size(extra)', 'size(extras)')
     .replace('size(missing)', 'size(mising)')

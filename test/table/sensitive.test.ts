@@ -64,6 +64,7 @@ test.each([
     'cel.bind(it, login, it.password)',
     'optional.of(login.password)',
     'secret.data["key"]',
+    'fromBase64(secret.data["key"])',
     'secret.data.map(key, secret.data[key])[0]',
   ].map(intoStatus),
   'status: { message: "it is ${login.password}." }',
@@ -131,4 +132,13 @@ test("an effect's own log and error do not show what it was given", async () => 
   });
   expect(reply.fault.message).toBe('vault.use: refused ***');
   expect(lines).toEqual([[{ input: { user: 'me', password: '***' }, error: '***' }, 'using ***']]);
+});
+
+test("the copy of a Secret's data that kubectl keeps in an annotation is out of every expression's sight", () => {
+  const [table] = compile('patch: { metadata: { annotations: "${secret.metadata.annotations}" } }').tables;
+  const annotations = { note: 'kept', 'kubectl.kubernetes.io/last-applied-configuration': PASSWORD };
+  let progress = advance(table, newPass({ self: { metadata: {} } }, 0));
+  for (const value of [{}, [{ metadata: { annotations } }]])
+    progress = advance(table, progress.pass, { request: progress.request, reply: { type: 'value', value } });
+  expect(progress.request.write.body).toEqual({ metadata: { annotations: { note: 'kept' } } });
 });

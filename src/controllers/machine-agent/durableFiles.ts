@@ -14,7 +14,11 @@ export function readIfThere(file: string): Promise<Buffer | undefined> {
 /** Makes it lasting that the file is there, or is not. */
 export async function syncFolderOf(file: string): Promise<void> {
   const folder = await open(dirname(file), 'r').catch(unlessMissing);
-  await folder?.sync().finally(() => folder.close());
+  try {
+    await folder?.sync();
+  } finally {
+    await folder?.close();
+  }
 }
 
 export async function moveDurably(from: string, to: string): Promise<void> {

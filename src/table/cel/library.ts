@@ -28,6 +28,7 @@ const LIBRARY: Readonly<Record<string, (...args: never[]) => unknown>> = {
   'Quantity.isLessThan(Quantity): bool': (a: Quantity, b: Quantity) => a.compareTo(b) < 0n,
   'Quantity.asInteger(): int': (value: Quantity) => value.asInteger(),
   'isObjectName(string): bool': isObjectName,
+  'fromBase64(string): string': (text: string) => Buffer.from(text, 'base64').toString(),
   'matchesSelector(map, map): bool': (selector: object, labels: object) =>
     matchesSelector(fromCel(selector) as LabelSelector, fromCel(labels) as Record<string, string>),
   'list.sortBy(list): list': sortByKeys,

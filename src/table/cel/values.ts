@@ -1,5 +1,5 @@
 import { Optional } from '@marcbachmann/cel-js';
-import { type Json, own } from '../json.js';
+import { type Json, type KubeObject, own } from '../json.js';
 import { DYN, type ValueType } from '../valueType.js';
 
 const converted = new WeakMap<object, { type: ValueType; value: unknown }>();
@@ -11,10 +11,22 @@ export function toCel(value: Json | undefined, type: ValueType): unknown {
   if (typeof value !== 'object' || value === null) return convert(value, type);
   const known = converted.get(value);
   if (known?.type === type) return known.value;
-  const result = convert(value, type);
+  const result = convert(
+    type.kind === 'object' && type.resource === 'Secret' ? withoutEcho(value as KubeObject) : value,
+    type,
+  );
   converted.set(value, { type, value: result });
   if (isResource(type.kind === 'list' ? type.of : type)) originals.set(result as object, value);
   return result;
+}
+
+/** `kubectl apply` keeps a copy of a Secret's data in an annotation, where it would not count as sensitive. */
+function withoutEcho(secret: KubeObject): KubeObject {
+  const tags = Object.entries(secret.metadata?.annotations ?? {});
+  const kept = tags.filter(([key]) => key !== 'kubectl.kubernetes.io/last-applied-configuration');
+  return kept.length === tags.length
+    ? secret
+    : { ...secret, metadata: { ...secret.metadata, annotations: Object.fromEntries(kept) } };
 }
 
 function isResource(type: ValueType): boolean {

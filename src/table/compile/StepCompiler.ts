@@ -48,6 +48,9 @@ export class StepCompiler {
   /** An edit is not merged into the one before it when something jumps in between. */
   #lastLabel: number = 0;
   #stepCount: number = 0;
+  #loopDepth: number = 0;
+  /** The kinds that the row has pruned so far. */
+  readonly #pruned = new Set<Resource>();
 
   constructor(
     bindings: Bindings & { facts?: readonly Fact[] },
@@ -70,10 +73,12 @@ export class StepCompiler {
 
   /** Returns where the steps begin. */
   compileRow(steps: Source): number {
+    this.#pruned.clear();
     return this.#block(steps, this.#scope);
   }
 
   compileOnFault(steps: Source): number {
+    this.#pruned.clear();
     return this.#block(steps, withVariable(this.#scope, 'fault', FAULT));
   }
 
@@ -121,11 +126,7 @@ export class StepCompiler {
       case 'apply':
         return this.#make(name, step, scope);
       case 'prune':
-        for (const kind of step.at('prune').items()) {
-          const resource = kind.lookUp('kind', this.#context.resources);
-          const owned = this.#children(kind, resource, scope);
-          this.#emit(kind, { op: 'prune', resource, owned }, [owned]);
-        }
+        this.#prune(step, scope);
         return scope;
       case 'delete': {
         const { target, reads } = this.#target(step.at('delete'), scope);
@@ -245,6 +246,8 @@ export class StepCompiler {
       step.at('as').failAtKey('With "when" there may be no value for "as". Remove one.');
     if (op === 'apply' && owner && owner.value.text !== 'self')
       step.at('owner').fail('Only self can own what it applies.');
+    if (op === 'apply' && owner && this.#pruned.has(resource))
+      step.fail(`The prune before this would delete this ${resource.kind} on every pass. Put the prune after it.`);
     const watched = op === 'apply' && owner ? [this.#children(step.at('owner'), resource, scope)] : [];
     if (controller && !owner) step.at('controller').failAtKey('Say under "owner" who the controller is.');
     const written = step.at(op).at('metadata').at('namespace').value;
@@ -259,6 +262,19 @@ export class StepCompiler {
     );
     this.#handlers(step, WRITE_FAULTS, on, scope);
     return this.#bindResult(step, resource.type, scope);
+  }
+
+  #prune(step: Source, scope: Scope): void {
+    if (this.#loopDepth > 0 || scope.variables.has('fault'))
+      step.fail(
+        'In a loop, or after a fault, this would delete children that have yet to be applied. Put it at the end of a row.',
+      );
+    for (const kind of step.at('prune').items()) {
+      const resource = kind.lookUp('kind', this.#context.resources);
+      const owned = this.#children(kind, resource, scope);
+      this.#emit(kind, { op: 'prune', resource, owned }, [owned]);
+      this.#pruned.add(resource);
+    }
   }
 
   /** Reading the children is what wakes their owner when one of them changes or goes. */
@@ -334,10 +350,15 @@ export class StepCompiler {
     this.#emit(step, { op: 'loop', variable, items, limit }, items.reads);
     const top = this.#label();
     const next = this.#emit(step, { op: 'next', variable, exit: -1 });
-    this.#steps(
-      step.at('do'),
-      this.#bindResult(step, items.type.kind === 'list' ? items.type.of : madeFrom(DYN, [items.type]), scope),
-    );
+    this.#loopDepth += 1;
+    try {
+      this.#steps(
+        step.at('do'),
+        this.#bindResult(step, items.type.kind === 'list' ? items.type.of : madeFrom(DYN, [items.type]), scope),
+      );
+    } finally {
+      this.#loopDepth -= 1;
+    }
     this.#emit(step, { op: 'jump', to: top });
     next.exit = this.#label();
   }

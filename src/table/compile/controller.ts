@@ -3,7 +3,7 @@ import { libraryCel } from '../cel/library.js';
 import { fromCel, toCel } from '../cel/values.js';
 import type { Scope } from '../expression.js';
 import { type DocumentKind, PROGRAM_KINDS, controllerFormat, fragmentFormat } from '../format/documents.js';
-import type { Controller, DeclaredFunction, Resource, Setting } from '../model.js';
+import type { Controller, DeclaredFunction, Resource, Setting, UserRole } from '../model.js';
 import { Problems, mapAll, messageOf } from '../problem.js';
 import { parseSetting } from '../settings.js';
 import type { Source } from '../source.js';
@@ -46,13 +46,15 @@ export function compileController(
     ? compileAgent(source.at('agent'), declared.agent, common, resources)
     : { agent: undefined, scope: common };
   const fragments = new Map(mapAll(documents('Fragment'), (it) => [it.parse(fragmentFormat).metadata.name, it]));
+  const allowsOf = (verbsByKind: Source): UserRole['allows'] =>
+    mapAll(verbsByKind.entries(), ([kind, verbs]) => ({
+      resource: resources.get(kind) ?? verbs.failAtKey(`Unknown kind "${kind}". ${suggest(kind, resources.keys())}`),
+      verbs: verbs.value as string[],
+    }));
   const roles = mapAll(Object.entries(declared.roles), ([name, role]) => ({
     name,
     description: role.description,
-    allows: mapAll(source.at('roles').at(name).at('allows').entries(), ([kind, verbs]) => ({
-      resource: resources.get(kind) ?? verbs.failAtKey(`Unknown kind "${kind}". ${suggest(kind, resources.keys())}`),
-      verbs: verbs.value as string[],
-    })),
+    allows: allowsOf(source.at('roles').at(name).at('allows')),
   }));
   const base: Context = {
     controller: metadata.name,
@@ -103,6 +105,7 @@ export function compileController(
     mounts,
     schedulerExtender,
     roles,
+    delegates: allowsOf(source.at('delegates')),
     effects,
     gates,
     tables,

@@ -41,6 +41,8 @@ const duration = z.string({ error: 'expected a duration such as 30s' });
 const steps = z.array(nested).min(1);
 const verb = z.enum(['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection']);
 
+const allows = z.record(z.string(), z.array(verb).min(1));
+
 export const agentFormat = mapping({
   of: slug,
   role: z.string().min(1),
@@ -66,10 +68,9 @@ export const controllerFormat = mapping({
   mounts: z
     .array(mapping({ secret: z.string(), path: z.string().startsWith('/'), optional: z.boolean().default(false) }))
     .default([]),
+  delegates: allows.default({}),
   schedulerExtender: mapping({ addressSetting: identifier }).optional(),
-  roles: z
-    .record(slug, mapping({ description: z.string(), allows: z.record(z.string(), z.array(verb).min(1)) }))
-    .default({}),
+  roles: z.record(slug, mapping({ description: z.string(), allows })).default({}),
 });
 
 const versionParts = {

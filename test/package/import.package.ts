@@ -49,7 +49,7 @@ spec:
               x-kubernetes-validations: [{ rule: "!has(self.size) || self.size < 10", messageExpression: '"big"', fieldPath: .size }]
               properties:
                 size: { type: integer, nullable: true, maximum: 100 }
-                mode: { type: string, enum: ["on", "no", "0644", "1e3", "2020-01-01", "=", "<<", ""], default: "on" }
+                mode: { type: string, enum: ["on", "no", "0644", "0o7", "1e3", "2020-01-01", "=", "<<", ""], default: "on" }
                 port: { anyOf: [{ type: integer }, { type: string }], x-kubernetes-int-or-string: true }
                 free: { type: object, additionalProperties: true }
                 tags: { type: object, required: [a], additionalProperties: { type: string }, x-kubernetes-map-type: atomic }
@@ -181,6 +181,7 @@ test('a faulty import names the cause and writes nothing, and none replaces a fi
       write('old.json', JSON.stringify({ ...gadgets, apiVersion: 'apiextensions.k8s.io/v1beta1' })),
     ],
     'Unknown key "typo"': [good, write('typo.json', JSON.stringify(gadgets).replace('"nullable"', '"typo"'))],
+    'beyond 2^53': [write('big.json', JSON.stringify(gadgets).replace('"maximum":100', '"default":9007199254740993'))],
     'holds no CustomResourceDefinition': [write('empty.yaml', '')],
     'is declared at good.json': [good, good],
     'does not serve v2': [good, '--use-version=v2'],
