@@ -73,8 +73,8 @@ const model: MachineAgentModel = {
       quiesce: ({ slot }, host) => set(host, slot, ['serving'], false),
       stop: ({ slot }, host) => set(host, slot, ['running', 'enabled', 'serving'], false),
       start: ({ slot }, host) => {
-        set(host, slot, ['enabled'], true);
         if (!host.running.includes(slot)) boot(slot, host);
+        set(host, slot, ['enabled'], true);
       },
       restart: ({ slot }, host) => {
         boot(slot, host);
