@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT, loadProject } from '../../src/runtime/loadProject.js';
 import { scratchFolder } from '../support/cluster.js';
 import { interlock } from '../support/interlock.js';
 
@@ -40,6 +40,15 @@ test('volume ownership passes with its full bounds, and every row is reached', a
   expect(stdout).not.toContain('Unreached rows');
   expect(status).toBe(0);
 }, 300_000);
+
+const others = [...loadProject(PACKAGE_ROOT).controllers.keys()].filter((name) => name !== 'volume-ownership');
+
+test.each(others)('%s passes with small bounds', async (name) => {
+  // Its competing requests are too many states with even one fault.
+  const faults = name === 'namespace-transfer' ? 0 : 1;
+  const { status, stdout } = await interlock('verify', name, `--faults=${faults}`, '--edits=0');
+  expect([status, stdout]).toEqual([0, expect.stringContaining(`${name} passes`)]);
+});
 
 test("upstream's table strands a disk, loses a path, keeps a finalizer and never turns green again", async () => {
   const stories = await storiesWith(UPSTREAM, '--faults=1');
