@@ -7,11 +7,10 @@ import { type Request, newPass } from '../engine/pass.js';
 import { acceptRead } from '../engine/reading.js';
 import { loadProject } from '../runtime/loadProject.js';
 import { asInExample } from '../table/agent.js';
-import { type Json, type JsonObject, type KubeObject, own } from '../table/json.js';
+import { type Json, type JsonObject, type KubeObject, own, objectKey } from '../table/json.js';
 import type { Project, Resource, Row } from '../table/model.js';
 import { pruned, whyInvalid } from '../table/schemaAdmission.js';
 import { currentAnswer } from '../verify/cacheModel.js';
-import { objectKey } from '../verify/state.js';
 
 export interface RowQuestion {
   /** The table's object. By default its name is `example`, its namespace `default`, and its UID its name. */

@@ -3,7 +3,7 @@ import type { KubeClient } from '../kube/KubeClient.js';
 import { crdOf } from '../synth/crd.js';
 import { createApp } from '../synth/createApp.js';
 import type { Installation } from '../synth/installation.js';
-import { type JsonObject, type KubeObject, keyOf } from '../table/json.js';
+import { type JsonObject, type KubeObject, objectKey } from '../table/json.js';
 import type { ApiResource, Project, Resource } from '../table/model.js';
 import { waitFor } from './waitFor.js';
 
@@ -78,7 +78,7 @@ export class Installer {
     const objects = ([...namespaces, ...standIns.map(standInCrd), ...manifests] as KubeObject[]).flatMap((object) =>
       forLocalProcess(object, webhookUrl),
     );
-    const idOf = ({ kind, metadata }: KubeObject): string => `${kind} ${keyOf(metadata)}`;
+    const idOf = ({ kind, metadata }: KubeObject): string => objectKey(kind, metadata);
     if (!this.#target.takeOver) await this.#refuseOthersCrds(objects);
     for (const object of objects) {
       await this.#client.apply(apiResourceOf(object), object, { fieldManager: MANAGER });

@@ -1,8 +1,7 @@
 import type { Instruction } from '../table/instruction.js';
-import { type Json, type KubeObject, isJsonObject } from '../table/json.js';
+import { type Json, type KubeObject, isJsonObject, objectKey } from '../table/json.js';
 import type { Runnable, Row } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
-import { childKey } from './children.js';
 import { acceptFact, chooseRow } from './deciding.js';
 import { judgeEach, judgesEach } from './guardEach.js';
 import {
@@ -131,7 +130,7 @@ function accept(program: Runnable, pass: Pass, request: Request, reply: Reply): 
   if (step.op === 'edit' || step.op === 'delete')
     follow(pass, pass.values[step.target.variable] as KubeObject, reply.value);
   if (request.type === 'write' && (step.op === 'apply' || step.op === 'prune'))
-    pass.kept = [...(pass.kept ?? []), childKey(request.write.resource.kind, request.write.name)];
+    pass.kept = [...(pass.kept ?? []), objectKey(request.write.resource.kind, request.write.name)];
   // A prune goes on until it finds nothing more.
   if (step.op !== 'prune') pass.at = at + 1;
   return undefined;

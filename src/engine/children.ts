@@ -1,13 +1,9 @@
 // Objects that a table applies with an owner.
-import { type KubeObject, type ObjectMeta, type ObjectName, keyOf } from '../table/json.js';
+import { type KubeObject, type ObjectMeta, objectKey } from '../table/json.js';
 import type { Pass, Write } from './pass.js';
 
 /** Names the table, so that its `prune` leaves what anything else has made for the same owner. */
 export const APPLIED_BY = 'interlock.dev/applied-by';
-
-export function childKey(kind: string, name: ObjectName): string {
-  return `${kind} ${keyOf(name)}`;
-}
 
 /** One of the owned objects that this table applied before, and this pass has not. */
 export function nextToPrune(table: string, { kept = [] }: Pass, owned: readonly KubeObject[]): KubeObject | undefined {
@@ -15,7 +11,7 @@ export function nextToPrune(table: string, { kept = [] }: Pass, owned: readonly 
     ({ kind, metadata }) =>
       metadata.annotations?.[APPLIED_BY] === table &&
       !metadata.deletionTimestamp &&
-      !kept.includes(childKey(kind, metadata)),
+      !kept.includes(objectKey(kind, metadata)),
   );
 }
 
@@ -23,5 +19,5 @@ export function nextToPrune(table: string, { kept = [] }: Pass, owned: readonly 
 export function whyNotOurs(existing: KubeObject | undefined, write: Write): string | undefined {
   const [owner] = write.verb === 'apply' ? ((write.body.metadata as ObjectMeta).ownerReferences ?? []) : [];
   if (!existing || !owner || existing.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid)) return undefined;
-  return `the ${childKey(existing.kind, existing.metadata)} exists, and does not belong to this ${owner.kind}`;
+  return `the ${objectKey(existing.kind, existing.metadata)} exists, and does not belong to this ${owner.kind}`;
 }

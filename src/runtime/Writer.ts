@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { childKey, whyNotOurs } from '../engine/children.js';
+import { whyNotOurs } from '../engine/children.js';
 import { API_UNAVAILABLE, type Reply, type Write } from '../engine/pass.js';
 import { ApiError } from '../kube/ApiError.js';
 import type { KubeClient } from '../kube/KubeClient.js';
-import { type JsonObject, type KubeObject, keyOf } from '../table/json.js';
+import { type JsonObject, type KubeObject, keyOf, objectKey } from '../table/json.js';
 import { messageOf } from '../table/problem.js';
 import type { ClusterView } from './ClusterView.js';
 import { Turns } from './Turns.js';
@@ -37,7 +37,7 @@ export class Writer {
   write(write: Write): Promise<Reply> {
     // Of two owners that want one name, the second must see the first's child.
     if (write.verb !== 'apply') return this.#write(write);
-    return this.#applying.inTurn(childKey(write.resource.kind, write.name), () => this.#write(write));
+    return this.#applying.inTurn(objectKey(write.resource.kind, write.name), () => this.#write(write));
   }
 
   async #write(write: Write): Promise<Reply> {

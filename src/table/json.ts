@@ -49,6 +49,11 @@ export function keyOf({ namespace, name }: ObjectName): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
+/** A key among objects of all kinds. */
+export function objectKey(kind: string, name: ObjectName): string {
+  return `${kind} ${keyOf(name)}`;
+}
+
 export function nameOfKey(key: string): ObjectName {
   const slash = key.indexOf('/');
   return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };

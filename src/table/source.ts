@@ -103,6 +103,11 @@ export class Source {
     return known.get(name) ?? this.fail(`Unknown ${what} "${name}". ${suggest(name, known.keys())}`);
   }
 
+  /** The same for `key`, under which this value is written. */
+  lookUpKey<T>(what: string, key: string, known: ReadonlyMap<string, T>): T {
+    return known.get(key) ?? this.failAtKey(`Unknown ${what} "${key}". ${suggest(key, known.keys())}`);
+  }
+
   parse<T>(format: z.ZodType<T>): T {
     const result = format.safeParse(this.value);
     if (result.success) return result.data;

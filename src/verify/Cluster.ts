@@ -1,13 +1,13 @@
 import { whyNotOurs } from '../engine/children.js';
 import { type Write, newPass } from '../engine/pass.js';
-import type { Json, JsonObject, KubeObject } from '../table/json.js';
+import { type Json, type JsonObject, type KubeObject, objectKey } from '../table/json.js';
 import type { Guard, Resource } from '../table/model.js';
 import type { Property } from '../table/verification.js';
 import { type Verdict, applyWrite } from './apiModel.js';
 import { type Paused, asStale, evaluateNow } from './Passes.js';
 import { currentAnswer } from './cacheModel.js';
 import type { Simulation } from './Simulation.js';
-import { type Mishap, type State, type View, type Worker, objectKey, withEntry } from './state.js';
+import { type Mishap, type State, type View, type Worker, withEntry } from './state.js';
 
 /** Who guards see when the controller writes. */
 export const CONTROLLER = 'system:serviceaccount:interlock-system:interlock';

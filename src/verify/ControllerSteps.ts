@@ -1,7 +1,7 @@
 import { type Pass, type Request, newPass } from '../engine/pass.js';
 import { queryOf } from '../engine/reading.js';
 import { Variables } from '../engine/Variables.js';
-import { type Json, type KubeObject, nameOfKey } from '../table/json.js';
+import { type Json, type KubeObject, nameOfKey, objectKey } from '../table/json.js';
 import type { Read, Sweep, Table } from '../table/model.js';
 import { type Answer, cachedAnswers } from './cacheModel.js';
 import type { Cluster } from './Cluster.js';
@@ -9,7 +9,7 @@ import { Endings } from './Endings.js';
 import { describeReply, describeRequest, sentenceAt, tellDecision, thirdPerson } from './narration.js';
 import type { Passes, Paused } from './Passes.js';
 import type { Simulation } from './Simulation.js';
-import { type Sentence, type State, type Transition, type View, objectKey, withEntry } from './state.js';
+import { type Sentence, type State, type Transition, type View, withEntry } from './state.js';
 import type { SweepLists } from './SweepLists.js';
 
 /** The clock moves on to the deadline that a pass has seen, and wakes whoever waits for it. */

@@ -1,4 +1,4 @@
-import type { Json, KubeObject } from '../table/json.js';
+import { type Json, type KubeObject, objectKey } from '../table/json.js';
 import { SchemaError, messageOf } from '../table/problem.js';
 import type { Property } from '../table/verification.js';
 import { applyWrite } from './apiModel.js';
@@ -9,7 +9,7 @@ import { sentenceAt, tellDecision } from './narration.js';
 import { OutsideSteps } from './OutsideSteps.js';
 import { evaluateNow } from './Passes.js';
 import type { Simulation } from './Simulation.js';
-import { type Sentence, type State, type Transition, type View, objectKey } from './state.js';
+import type { Sentence, State, Transition, View } from './state.js';
 import { SweepLists } from './SweepLists.js';
 
 /** With `error` if it could not be evaluated. */

@@ -1,8 +1,8 @@
 import type { Query } from '../engine/pass.js';
-import { type KubeObject, keyOf, splitPath, stringsAt } from '../table/json.js';
+import { type KubeObject, keyOf, splitPath, stringsAt, objectKey } from '../table/json.js';
 import type { Controller } from '../table/model.js';
 import type { Scenario } from '../table/verification.js';
-import { type View, objectKey, withEntry } from './state.js';
+import { type View, withEntry } from './state.js';
 
 export interface Answer {
   found: KubeObject[];

@@ -1,5 +1,5 @@
 import type { Pass } from '../engine/pass.js';
-import { type Json, type JsonObject, type KubeObject, type ObjectName, keyOf } from '../table/json.js';
+import type { Json, JsonObject, KubeObject } from '../table/json.js';
 import type { Position } from '../table/problem.js';
 
 /** All that a read can depend on. Objects are keyed by `objectKey`. */
@@ -71,10 +71,6 @@ export interface Transition {
   fails?: boolean;
   mishap?: Mishap | undefined;
   tell: () => Sentence[];
-}
-
-export function objectKey(kind: string, name: ObjectName): string {
-  return `${kind} ${keyOf(name)}`;
 }
 
 /** A copy with one entry set, or with undefined removed. */

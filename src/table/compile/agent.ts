@@ -4,7 +4,6 @@ import type { DocumentKind, agentFormat } from '../format/documents.js';
 import type { Agent, Resource } from '../model.js';
 import { mapAll } from '../problem.js';
 import type { Source } from '../source.js';
-import { suggest } from '../suggest.js';
 import { compileTemplate } from '../template.js';
 import { STRING, mapOf } from '../valueType.js';
 import { checkFreeName } from './context.js';
@@ -24,7 +23,7 @@ export function compileAgent(
     scope = withVariable(scope, name, STRING);
   }
   const sees = mapAll(source.at('sees').entries(), ([kind, child]) => {
-    if (!resources.has(kind)) child.failAtKey(`Unknown kind "${kind}". ${suggest(kind, resources.keys())}`);
+    child.lookUpKey('kind', kind, resources);
     const [name, labels] = [child.at('name'), child.at('labels')];
     const narrowing = {
       name: name.present ? compileTemplate(name, scope, STRING) : undefined,

@@ -7,7 +7,6 @@ import type { Controller, DeclaredFunction, Resource, Setting, UserRole } from '
 import { Problems, mapAll, messageOf } from '../problem.js';
 import { parseSetting } from '../settings.js';
 import type { Source } from '../source.js';
-import { suggest } from '../suggest.js';
 import { typeOfLiteral } from '../valueType.js';
 import { checkAgentParts, compileAgent } from './agent.js';
 import { type Context, checkFreeName } from './context.js';
@@ -48,7 +47,7 @@ export function compileController(
   const fragments = new Map(mapAll(documents('Fragment'), (it) => [it.parse(fragmentFormat).metadata.name, it]));
   const allowsOf = (verbsByKind: Source): UserRole['allows'] =>
     mapAll(verbsByKind.entries(), ([kind, verbs]) => ({
-      resource: resources.get(kind) ?? verbs.failAtKey(`Unknown kind "${kind}". ${suggest(kind, resources.keys())}`),
+      resource: verbs.lookUpKey('kind', kind, resources),
       verbs: verbs.value as string[],
     }));
   const roles = mapAll(Object.entries(declared.roles), ([name, role]) => ({
