@@ -25,6 +25,8 @@ import (
 const (
 	namespace = "vmware-system-csi"
 	workers   = 10
+	// The benchmark creates the objects under this name. A second one would make every write dearer.
+	fieldManager = "interlock"
 )
 
 var healthAddress = flag.String("health-probe-bind-address", "127.0.0.1:8081", "where to serve /readyz")
@@ -79,7 +81,7 @@ func run(ctx context.Context) error {
 	err = ctrl.NewControllerManagedBy(manager).
 		For(&CsiVolumeInfo{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
-		Complete(&reconciler{Client: manager.GetClient(), cns: catalog})
+		Complete(&reconciler{Client: client.WithFieldOwner(manager.GetClient(), fieldManager), cns: catalog})
 	if err != nil {
 		return err
 	}

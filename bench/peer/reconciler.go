@@ -40,7 +40,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	if err != nil {
 		ready := metav1.Condition{Status: metav1.ConditionFalse, Reason: "ReconcileFailed", Message: err.Error()}
-		err = errors.Join(err, r.report(ctx, info, info.Status.Ownership, "Failed", ready))
+		// A pass that began from a stale cache fails too, and must not undo the status of the one before it.
+		err = errors.Join(err, r.report(ctx, info, info.Status.Ownership, "Failed", ready, client.MergeFromWithOptimisticLock{}))
 	}
 	return ctrl.Result{}, err
 }
@@ -110,11 +111,11 @@ func (r *reconciler) succeed(ctx context.Context, info *CsiVolumeInfo, ownership
 	return r.report(ctx, info, ownership, "Succeeded", metav1.Condition{Status: metav1.ConditionTrue, Reason: reason})
 }
 
-func (r *reconciler) report(ctx context.Context, info *CsiVolumeInfo, ownership, phase string, ready metav1.Condition) error {
+func (r *reconciler) report(ctx context.Context, info *CsiVolumeInfo, ownership, phase string, ready metav1.Condition, options ...client.MergeFromOption) error {
 	before := info.DeepCopy()
 	ready.Type = "Ready"
 	info.Status.Ownership, info.Status.Phase, info.Status.Error = ownership, phase, ready.Message
 	info.Status.ObservedGeneration = info.Generation
 	meta.SetStatusCondition(&info.Status.Conditions, ready)
-	return r.Status().Patch(ctx, info, client.MergeFrom(before))
+	return r.Status().Patch(ctx, info, client.MergeFromWithOptions(before, options...))
 }

@@ -5,7 +5,7 @@ import { KubeClient } from '../kube/KubeClient.js';
 import type { LeaseOptions } from '../kube/Lease.js';
 import { SharedCertificate, certificateFiles } from '../runtime/certificates.js';
 import type { Address } from '../runtime/listen.js';
-import { loadProject } from '../runtime/loadProject.js';
+import { loadToRun } from '../runtime/loadProject.js';
 import { createLogger } from '../runtime/log.js';
 import { DEFAULT_NAME } from '../synth/installation.js';
 import { parseDuration } from '../table/duration.js';
@@ -112,7 +112,7 @@ async function run(flags: RunFlags, signal: AbortSignal): Promise<void> {
   const times = leaseTimes(flags);
   if (flags.webhookCertLifetime < MIN_CERT_LIFETIME_MS)
     throw new UsageError('--webhook-cert-lifetime must be at least 10s');
-  const project = loadProject(flags.project);
+  const project = loadToRun(flags.project, flags.controllers, flags.fake !== undefined);
   const featureGates = fixedGates(project, flags);
   const controllers = await loadControllers(project, chosenControllers(project, flags.controllers), flags);
   const { Runtime } = await import('../runtime/Runtime.js');

@@ -89,7 +89,7 @@ export class Cache {
     const { resource, namespace, sight } = this.#options;
     const scope = { namespace, signal, ...selectorsOf(sight) };
     if (!this.#listed) {
-      const { items, version } = await this.#client.list(resource, scope);
+      const { items, version } = await this.#client.list(resource, scope, (item) => this.store.lean(item));
       this.#fill(version, items, signal);
       this.#listed = true;
     }

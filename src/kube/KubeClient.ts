@@ -59,10 +59,11 @@ export class KubeClient {
     }
   }
 
-  /** One consistent snapshot of current data, read in pages. */
+  /** One consistent snapshot of current data, read in pages. Of each item, only what `keep` gives outlives its page. */
   async list(
     resource: ApiResource,
     { namespace, signal, ...selectors }: ListOptions = {},
+    keep: (item: KubeObject) => KubeObject = (item) => item,
   ): Promise<{ items: KubeObject[]; version: string }> {
     const { apiVersion, kind } = resource;
     const items: KubeObject[] = [];
@@ -70,7 +71,7 @@ export class KubeClient {
       const path = pathOf(resource, { namespace }, { limit: PAGE_SIZE, ...selectors, continue: token });
       const page = await this.request<Page>('GET', path, undefined, { signal });
       // Items of a built-in kind come without these two.
-      for (const item of page.items ?? []) items.push(Object.assign(item, { apiVersion, kind }));
+      for (const item of page.items ?? []) items.push(keep(Object.assign(item, { apiVersion, kind })));
       token = page.metadata.continue;
       if (!token) return { items, version: page.metadata.resourceVersion };
     }

@@ -52,6 +52,12 @@ export class Store {
     return [...keys].map((key) => this.#objects.get(key) as KubeObject);
   }
 
+  /** The object as it would be stored, so that a long list need not hold more than that. */
+  lean(object: KubeObject): KubeObject {
+    const stored = this.#objects.get(keyOf(object.metadata));
+    return stored?.metadata.resourceVersion === object.metadata.resourceVersion ? stored : withoutManagedFields(object);
+  }
+
   /** From the watch. `key` is undefined for a bookmark, and `object` for a deletion. */
   observe(version: string, key?: string, object?: KubeObject): void {
     this.#moveTo(version);
@@ -99,6 +105,6 @@ export class Store {
 
 // They are often half of an object, and no table can read them.
 function withoutManagedFields(object: KubeObject): KubeObject {
-  const metadata = Object.entries(object.metadata).filter(([name]) => name !== 'managedFields');
-  return { ...object, metadata: Object.fromEntries(metadata) as KubeObject['metadata'] };
+  const { managedFields, ...metadata } = object.metadata as KubeObject['metadata'] & { managedFields?: unknown };
+  return managedFields === undefined ? object : { ...object, metadata };
 }

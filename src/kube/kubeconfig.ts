@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { ConnectionOptions } from 'node:tls';
 import type { KubeConfig } from '@kubernetes/client-node';
+import { podEndpoint, readPlainKubeconfig } from './plainEndpoint.js';
 
 export interface Credentials {
   tls: ConnectionOptions;
@@ -24,8 +25,24 @@ export function endpointWithToken({ server, ca, token }: { server: string; ca: s
 }
 
 /** The named file; else `$KUBECONFIG`, the pod's service account, or `~/.kube/config`, in that order. */
-export async function loadEndpoint(file: string | undefined): Promise<Endpoint> {
-  // The only use of this package, which is slow to load.
+export async function loadEndpoint(named: string | undefined): Promise<Endpoint> {
+  const { KUBECONFIG, KUBERNETES_SERVICE_HOST } = process.env;
+  if (!named && !KUBECONFIG) {
+    if (KUBERNETES_SERVICE_HOST !== undefined) return podEndpoint(process.env);
+    const home = join(homedir(), '.kube', 'config');
+    if (!existsSync(home)) throw new Error('found no cluster to connect to: pass --kubeconfig, or set KUBECONFIG');
+    return loadEndpoint(home);
+  }
+  const file = named || KUBECONFIG || '';
+  const plain = readPlainKubeconfig(file);
+  if (!plain) return loadWithLibrary(named);
+  const credentials = async (): Promise<Credentials> =>
+    readPlainKubeconfig(file) ?? (await loadWithLibrary(named)).credentials();
+  return { server: plain.server, namespace: plain.namespace, credentials };
+}
+
+/** For exec plugins, auth providers and lists of files, and to say what is wrong with a file. Without one, `$KUBECONFIG`. */
+async function loadWithLibrary(file: string | undefined): Promise<Endpoint> {
   const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
   const load = (): KubeConfig => loadInto(new KubeConfig(), file);
   const config = load();
@@ -55,17 +72,9 @@ export async function loadEndpoint(file: string | undefined): Promise<Endpoint> 
 }
 
 function loadInto(config: KubeConfig, file: string | undefined): KubeConfig {
-  const inCluster = process.env.KUBERNETES_SERVICE_HOST !== undefined;
-  const home = join(homedir(), '.kube', 'config');
-  // Left to itself, the library falls back to localhost:8080.
-  if (!file && !process.env.KUBECONFIG && !inCluster && !existsSync(home)) {
-    throw new Error('found no cluster to connect to: pass --kubeconfig, or set KUBECONFIG');
-  }
   try {
     if (file) config.loadFromFile(file);
-    else if (process.env.KUBECONFIG) config.loadFromDefault();
-    else if (inCluster) config.loadFromCluster();
-    else config.loadFromFile(home);
+    else config.loadFromDefault();
   } catch (error) {
     // A YAML error goes on to quote the file, tokens and all.
     throw new Error(`cannot read the kubeconfig: ${(error as Error).message.split('\n')[0]}`);

@@ -35,7 +35,8 @@ export class ClusterView {
     this.#wakeups = wakeups;
     this.#watches = watches;
     for (const [kind, watch] of watches) {
-      const onChange: ChangeListener = (key, before, after) => this.#changed(watch, key, before, after);
+      const indexes = new Map([...watch.indexes].map((path) => [path, splitPath(path)]));
+      const onChange: ChangeListener = (key, before, after) => this.#changed(kind, indexes, key, before, after);
       const onError = (error: unknown): void =>
         log.warn({ kind, error: messageOf(error) }, 'cannot list or watch; trying again');
       this.#caches.set(kind, new Cache(client, { ...watch, onChange, onError }));
@@ -100,20 +101,22 @@ export class ClusterView {
   }
 
   #changed(
-    { resource: { kind }, indexes }: Watch,
+    kind: string,
+    indexes: ReadonlyMap<string, readonly string[]>,
     key: string,
     before: KubeObject | undefined,
     after: KubeObject | undefined,
   ): void {
-    const indexed = [...indexes].flatMap((path) => {
-      const values = [before, after].flatMap((object) => stringsAt(object, splitPath(path)));
+    for (const listener of this.#listeners.get(kind) ?? []) listener(key, before, after);
+    if (this.#wakeups.isEmpty) return;
+    const indexed = [...indexes].flatMap(([path, parts]) => {
+      const values = [...new Set([...stringsAt(before, parts), ...stringsAt(after, parts)])];
       return (values.length > 0 ? [...values, undefined] : []).map((value) => ({ path, value }));
     });
     const lists = [undefined, ...indexed].flatMap((by) => [
       listTopic(kind, undefined, by),
       listTopic(kind, nameOfKey(key).namespace, by),
     ]);
-    for (const listener of this.#listeners.get(kind) ?? []) listener(key, before, after);
     this.#wakeups.publish([`${kind} ${key}`, ...lists], changeOf(kind, key, after));
   }
 }

@@ -13,6 +13,8 @@ export class WorkQueue {
   readonly #waiting = new Set<string>();
   /** What was added before the start. It goes after everything else. */
   readonly #backlog = new Set<string>();
+  /** A fresh iterator would step over every deleted key again. These are asked only while there is a key to give. */
+  readonly #heads = { waiting: this.#waiting.values(), backlog: this.#backlog.values() };
   readonly #running = new Map<string, { again: boolean; done: Promise<void> }>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #failures = new Map<string, number>();
@@ -86,9 +88,10 @@ export class WorkQueue {
 
   #dispatch(): void {
     while (this.#state === 'started' && this.#running.size < this.workers) {
-      const from = this.#waiting.size > 0 ? this.#waiting : this.#backlog;
-      const [key] = from;
-      if (key === undefined) return;
+      const [from, head] =
+        this.#waiting.size > 0 ? [this.#waiting, this.#heads.waiting] : [this.#backlog, this.#heads.backlog];
+      if (from.size === 0) return;
+      const key = head.next().value as string;
       from.delete(key);
       // Through the event loop: passes that need no I/O would otherwise starve watches and admission.
       const done = new Promise((resolve) => setImmediate(resolve)).then(() => this.#run(key));

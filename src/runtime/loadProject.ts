@@ -2,7 +2,7 @@ import { closeSync, existsSync, openSync, readFileSync, readSync, readdirSync, s
 import { join, posix, resolve, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Catalog } from '../table/compile/builtInKinds.js';
-import { compileProject } from '../table/compileProject.js';
+import { type Wanted, compileProject } from '../table/compileProject.js';
 import { decodeText } from '../table/decodeText.js';
 import { LIMITS } from '../table/limits.js';
 import type { Project } from '../table/model.js';
@@ -80,11 +80,19 @@ export function builtInKinds(): Catalog {
   return (catalog ??= JSON.parse(readFileSync(join(PACKAGE_ROOT, 'data', 'built-in-kinds.json'), 'utf8')) as Catalog);
 }
 
-export function loadProject(root: string, overlay?: string): Project {
-  const project = compileProject(readSchemaFiles(root, overlay), builtInKinds);
+export function loadProject(root: string, overlay?: string, wanted?: Wanted): Project {
+  const project = compileProject(readSchemaFiles(root, overlay), builtInKinds, wanted);
   if (project.controllers.size + project.resources.size === 0)
     throw new Error(`${join(root, 'schema')} declares no Controller and no Resource`);
   return project;
+}
+
+/** For a quick start. Controllers that are not named keep only what flags can refer to. A fake needs the Verification. */
+export function loadToRun(root: string, names: readonly string[] | undefined, faking: boolean): Project {
+  return loadProject(root, undefined, (folder, kind) => {
+    if (kind === 'Resource' || kind === 'Controller' || kind === 'FeatureGate') return true;
+    return (names?.includes(folder) ?? true) && (faking || kind !== 'Verification');
+  });
 }
 
 /** A module of the project, by the path of its source without the ending. Undefined if it has not been built. */

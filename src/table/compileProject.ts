@@ -1,7 +1,7 @@
 import { type Catalog, Kinds } from './compile/builtInKinds.js';
 import { compileController } from './compile/controller.js';
 import { compileResource } from './compile/resource.js';
-import { type DocumentKind, PROGRAM_KINDS, headerFormat } from './format/documents.js';
+import { DOCUMENT_KINDS, type DocumentKind, PROGRAM_KINDS, headerFormat } from './format/documents.js';
 import type { Controller, Project, Resource } from './model.js';
 import { formatPosition, mapAll } from './problem.js';
 import { type Source, type SourceFile, parseSource } from './source.js';
@@ -13,6 +13,9 @@ interface Declaration {
   source: Source;
 }
 
+/** Whether the documents of this kind in this folder are of use. */
+export type Wanted = (folder: string, kind: DocumentKind) => boolean;
+
 /**
  * Parses, type-checks and analyses the files under `schema/`. Each folder directly under it is one controller; a folder
  * without a Controller document holds only resources, which every controller shares.
@@ -21,11 +24,12 @@ interface Declaration {
 export function compileProject(
   files: readonly SourceFile[],
   catalog: () => Catalog = () => ({ kinds: {}, schemas: {} }),
+  wanted: Wanted = () => true,
 ): Project {
-  const sorted = files.toSorted((a, b) => (a.place < b.place ? -1 : 1));
-  const declarations = mapAll(sorted, (file) =>
-    mapAll(parseSource(file), (source) => declarationOf(file, source)),
-  ).flat();
+  const sorted = files.filter((file) => mayHold(file, wanted)).sort((a, b) => (a.place < b.place ? -1 : 1));
+  const declarations = mapAll(sorted, (file) => mapAll(parseSource(file), (source) => declarationOf(file, source)))
+    .flat()
+    .filter(({ folder, kind }) => wanted(folder, kind));
   const heads = declarations.filter(({ kind }) => kind === 'Controller');
   mapAll(declarations, (declaration) => checkPlace(declaration, declarations, heads));
 
@@ -48,10 +52,20 @@ export function compileProject(
   return { resources, controllers: new Map(controllers) };
 }
 
+function folderOf({ place }: SourceFile): string {
+  return place.split('/')[0] ?? '';
+}
+
+/** Parsing is half of the work, so a file of one document that plainly names an unwanted kind is spared it. */
+function mayHold(file: SourceFile, wanted: Wanted): boolean {
+  const kind = /^(---|\.\.\.)/m.test(file.text) ? undefined : /^kind: (\w+)$/m.exec(file.text)?.[1];
+  return !DOCUMENT_KINDS.some((known) => known === kind && !wanted(folderOf(file), known));
+}
+
 function declarationOf(file: SourceFile, source: Source): Declaration {
   const { kind } = source.parse(headerFormat);
   const name = source.at('metadata').at('name').value;
-  return { folder: file.place.split('/')[0] ?? '', kind, name: typeof name === 'string' ? name : '', source };
+  return { folder: folderOf(file), kind, name: typeof name === 'string' ? name : '', source };
 }
 
 function checkPlace(declaration: Declaration, all: readonly Declaration[], heads: readonly Declaration[]): void {

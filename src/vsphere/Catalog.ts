@@ -1,9 +1,10 @@
+import { Batcher } from './Batcher.js';
 import { type VolumeSpec, createSpec, volumeId } from './createSpec.js';
 import { canonicalUuid } from './diskNames.js';
 import { OutcomeUnknown, isFault, isMissingMethod } from './errors.js';
 import type { Login, Session } from './Session.js';
 import type { SoapCall } from './soap.js';
-import { mutate, runVolumeTask } from './tasks.js';
+import { Tasks, mutate } from './Tasks.js';
 import type { DiskType, UnregisterMethod } from './ways.js';
 import { type Content, type Reference, type Xml, element, field, reference } from './xml.js';
 
@@ -51,9 +52,19 @@ function listedVolumeOf(xml: Xml): ListedVolume {
 export class Catalog {
   readonly #session: Session;
   readonly #twoPhase = new WeakMap<Login, boolean>();
+  readonly #tasks: Tasks;
+  readonly #listed = new Batcher(
+    async (ids, signal) => new Map((await this.query(ids, signal)).map((volume) => [volume.volumeID, volume])),
+  );
 
   constructor(session: Session) {
     this.#session = session;
+    this.#tasks = new Tasks(session);
+  }
+
+  /** The volume, if it is listed. */
+  find(volumeID: string, signal: AbortSignal): Promise<ListedVolume | undefined> {
+    return this.#listed.ask(volumeID, signal);
   }
 
   /** Those of the volumes that are listed. */
@@ -83,11 +94,7 @@ export class Catalog {
   /** Where the disk is now, if the server has this call. */
   async livePath(volumeID: string, signal: AbortSignal): Promise<string | undefined> {
     try {
-      const result = await runVolumeTask(
-        this.#session,
-        cns('CnsQueryVolumeInfo', volumeId('volumes', volumeID)),
-        signal,
-      );
+      const result = await this.#tasks.run(cns('CnsQueryVolumeInfo', volumeId('volumes', volumeID)), signal);
       return result?.textAt('volumeInfo/vStorageObject/config/backing/filePath');
     } catch (error) {
       if (isMissingMethod(error)) return undefined;
@@ -176,7 +183,7 @@ export class Catalog {
   }
 
   async #change(call: SoapCall, signal: AbortSignal): Promise<Xml> {
-    const result = await runVolumeTask(this.#session, call, signal);
+    const result = await this.#tasks.run(call, signal);
     if (!result) throw new OutcomeUnknown(`${call.method} ended with no result for the volume`);
     return result;
   }

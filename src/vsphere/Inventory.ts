@@ -4,6 +4,9 @@ import { UnusableError, isFault } from './errors.js';
 import { type Session, serviceOf } from './Session.js';
 import { type Content, type Reference, type Xml, element, field, reference, referenceIn } from './xml.js';
 
+/** A datacenter that is renamed this soon before a hand-over could as well be renamed just after it. */
+const TRUST_DATACENTER_MS = 5000;
+
 export interface FoundDisk {
   datacenter: string;
   uuid: string | undefined;
@@ -12,6 +15,7 @@ export interface FoundDisk {
 /** Datacenters, datastores, VMs and disk files of one vCenter. */
 export class Inventory {
   readonly #session: Session;
+  readonly #knownDatacenters = new Map<string, { found: Reference; at: number }>();
 
   constructor(session: Session) {
     this.#session = session;
@@ -22,7 +26,7 @@ export class Inventory {
     parseDiskPath(diskPath);
     let searched = false;
     for (const datacenter of this.#datacenters()) {
-      const found = await this.#find(datacenter, signal);
+      const found = await this.#findDatacenter(datacenter, signal);
       if (!found) continue;
       searched = true;
       try {
@@ -78,7 +82,7 @@ export class Inventory {
       'TraversalSpec',
     );
     for (const name of this.#datacenters()) {
-      const datacenter = await this.#find(name, signal);
+      const datacenter = await this.#findDatacenter(name, signal);
       if (!datacenter) continue;
       const from = [reference('obj', datacenter), field('skip', true), toDatastores];
       const datastores = await this.#retrieve('Datastore', 'summary.url', from, signal);
@@ -118,6 +122,14 @@ export class Inventory {
     const { datacenters, host } = this.#session.config;
     if (datacenters.length === 0) throw new UnusableError(`the vSphere config names no datacenters for ${host}`);
     return datacenters;
+  }
+
+  async #findDatacenter(name: string, signal: AbortSignal): Promise<Reference | undefined> {
+    const [known, at] = [this.#knownDatacenters.get(name), performance.now()];
+    if (known && at - known.at < TRUST_DATACENTER_MS) return known.found;
+    const found = await this.#find(name, signal);
+    if (found) this.#knownDatacenters.set(name, { found, at });
+    return found;
   }
 
   async #find(path: string, signal: AbortSignal): Promise<Reference | undefined> {

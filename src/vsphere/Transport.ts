@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:https';
 import { isIP } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { text } from 'node:stream/consumers';
 import { type TLSSocket, connect } from 'node:tls';
 import type { VCenterConfig } from './config.js';
 import { TransportError } from './errors.js';
@@ -81,7 +80,9 @@ export class Transport {
           { host, port, path, headers, signal, method: body ? 'POST' : 'GET', agent: this.#agent },
           (response) => {
             const [status, cookies] = [response.statusCode ?? 0, response.headers['set-cookie'] ?? []];
-            text(response).then((content) => resolve({ status, cookies, body: content }), fail);
+            let content = '';
+            response.setEncoding('utf8').on('data', (piece: string) => (content += piece));
+            response.on('error', fail).on('end', () => resolve({ status, cookies, body: content }));
           },
         )
           .on('socket', () => (sent = true))

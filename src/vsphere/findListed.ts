@@ -21,7 +21,7 @@ export function findListed(
   signal: AbortSignal,
 ): Promise<{ vCenter: VCenter; volume: ListedVolume } | undefined> {
   return firstFound(vCenters, async (vCenter) => {
-    const volume = (await vCenter.catalog.query([volumeID], signal)).find((listed) => listed.volumeID === volumeID);
+    const volume = await vCenter.catalog.find(volumeID, signal);
     return volume && { vCenter, volume };
   });
 }

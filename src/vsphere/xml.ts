@@ -8,6 +8,7 @@ const ESCAPES: Readonly<Record<string, string>> = {
   '"': '&quot;',
   '\r': '&#13;',
 };
+const PLAIN = /^[\w .:/-]*$/;
 const NOT_XML = /[^\t\n\r\u0020-\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/u;
 
 /** An element by its local name. `xsi:type` is under that key, whatever prefix the sender gave it. */
@@ -25,12 +26,13 @@ export class Xml {
 
   /** Every element at a path such as `result/volumeResults`. */
   all(path: string): Xml[] {
-    return path
-      .split('/')
-      .reduce<Xml[]>(
-        (found, name) => found.flatMap(({ children }) => children.filter((child) => child.name === name)),
-        [this],
-      );
+    let found: Xml[] = [this];
+    for (const name of path.split('/')) {
+      const parents = found;
+      found = [];
+      for (const { children } of parents) for (const child of children) if (child.name === name) found.push(child);
+    }
+    return found;
   }
 
   first(path: string): Xml | undefined {
@@ -43,13 +45,17 @@ export class Xml {
   }
 
   toString(): string {
-    const attributes = Object.entries(this.attributes).map(([name, value]) => ` ${name}="${escape(value, this.name)}"`);
-    return `<${this.name}${attributes.join('')}>${escape(this.text, this.name)}${this.children.join('')}</${this.name}>`;
+    let xml = `<${this.name}`;
+    for (const name in this.attributes) xml += ` ${name}="${escape(this.attributes[name] ?? '', this.name)}"`;
+    xml += `>${escape(this.text, this.name)}`;
+    for (const child of this.children) xml += child.toString();
+    return `${xml}</${this.name}>`;
   }
 }
 
 // The text may be a password, so the error names only its place.
 function escape(text: string, element: string): string {
+  if (PLAIN.test(text)) return text;
   if (NOT_XML.test(text)) throw new Error(`the value of "${element}" holds a character that XML cannot carry`);
   return text.replace(/[&<>"\r]/g, (character) => ESCAPES[character] ?? character);
 }
@@ -57,8 +63,10 @@ function escape(text: string, element: string): string {
 export type Content = Xml | undefined | readonly Content[];
 
 export function element(name: string, children: Content = [], xsiType?: string): Xml {
-  const flatten = (content: Content): Xml[] => (content instanceof Xml ? [content] : (content ?? []).flatMap(flatten));
-  return new Xml(name, flatten(children), xsiType ? { 'xsi:type': xsiType } : {});
+  const flat: Xml[] = [];
+  const add = (content: Content): void => (content instanceof Xml ? void flat.push(content) : content?.forEach(add));
+  add(children);
+  return new Xml(name, flat, xsiType ? { 'xsi:type': xsiType } : {});
 }
 
 /** Nothing, if the value is unset. */

@@ -128,7 +128,7 @@ export class SoapEndpoint {
     const own: Record<string, Method> = {
       Login: { run: (_, call) => this.#logIn(call, response) },
       Logout: { run: ({ sessions }) => void sessions.delete(cookie) },
-      ...(pollsTask && { RetrievePropertiesEx: { run: (_, call) => this.#readTask(call) } }),
+      ...(pollsTask && { RetrievePropertiesEx: { run: (_, call) => this.#readTasks(call) } }),
     };
     return new Map(Object.entries({ ...VIM_METHODS, ...own })).get(name);
   }
@@ -175,13 +175,14 @@ export class SoapEndpoint {
     return [field('state', 'success'), element('result', results, 'CnsVolumeOperationBatchResult')];
   }
 
-  #readTask(call: Xml): Content {
+  #readTasks(call: Xml): Content {
     if (!call.first('options')) throw new Refusal('request', 'InvalidRequest', 'options is required');
-    const info = this.#tasks.get(call.textAt('specSet/objectSet/obj') ?? '');
-    if (!info) throw new Refusal('request', 'ManagedObjectNotFound');
-    return element(
-      'returnval',
-      element('objects', element('propSet', [field('name', 'info'), element('val', info, 'TaskInfo')])),
-    );
+    const objects = call.all('specSet/objectSet/obj').map(({ text: value }) => {
+      const info = this.#tasks.get(value);
+      if (!info) throw new Refusal('request', 'ManagedObjectNotFound');
+      const property = element('propSet', [field('name', 'info'), element('val', info, 'TaskInfo')]);
+      return element('objects', [reference('obj', { type: 'Task', value }), property]);
+    });
+    return element('returnval', objects);
   }
 }

@@ -84,6 +84,9 @@ export class State {
   }
 
   diskAt(diskPath: string | undefined): Disk | undefined {
+    // Most are still where they were made, under their ID.
+    const unmoved = this.disks.get(/([^/]*)\.vmdk$/.exec(diskPath ?? '')?.[1] ?? '');
+    if (unmoved?.diskPath === diskPath) return unmoved;
     for (const disk of this.disks.values()) if (disk.diskPath === diskPath) return disk;
     return undefined;
   }
