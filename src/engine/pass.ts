@@ -56,6 +56,7 @@ export interface Query {
   /** With no value, any will do. */
   by: { path: string; value: string | undefined } | undefined;
   live: boolean;
+  presenceOnly?: boolean | undefined;
 }
 
 export type Write = { resource: Resource; name: ObjectName } &

@@ -35,7 +35,7 @@ export function queryOf(read: Read, variables: Variables): Query | undefined {
   // No object has such a name, and as a cache key it could pass for another object's.
   if (name?.includes('/') || namespace?.includes('/')) return undefined;
   const by = read.by && { path: read.by.path, value };
-  return { resource: read.resource, name, keys, namespace, by, live: read.live };
+  return { resource: read.resource, name, keys, namespace, by, live: read.live, presenceOnly: read.presenceOnly };
 }
 
 /** The key of the object that an item of `names` stands for, if there can be one. */

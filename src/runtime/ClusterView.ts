@@ -93,10 +93,10 @@ export class ClusterView {
     return namespace === undefined ? found : found.filter((object) => object.metadata.namespace === namespace);
   }
 
-  #subscribe({ resource: { kind }, name, keys, namespace, by }: Query, waker: Waker | undefined): void {
+  #subscribe({ resource: { kind }, name, keys, namespace, by, presenceOnly }: Query, waker: Waker | undefined): void {
     if (!waker) return;
     const named = name === undefined ? keys : [keyOf({ name, namespace })];
-    const topics = named?.map((key) => `${kind} ${key}`) ?? [listTopic(kind, namespace, by)];
+    const topics = named?.map((key) => objectTopic(kind, key, presenceOnly)) ?? [listTopic(kind, namespace, by)];
     for (const topic of topics) this.#wakeups.subscribe(topic, waker);
   }
 
@@ -117,8 +117,13 @@ export class ClusterView {
       listTopic(kind, undefined, by),
       listTopic(kind, nameOfKey(key).namespace, by),
     ]);
-    this.#wakeups.publish([`${kind} ${key}`, ...lists], changeOf(kind, key, after));
+    const presence = before && after ? [] : [objectTopic(kind, key, true)];
+    this.#wakeups.publish([objectTopic(kind, key), ...presence, ...lists], changeOf(kind, key, after));
   }
+}
+
+function objectTopic(kind: string, key: string, presenceOnly: boolean = false): string {
+  return `${kind}${presenceOnly ? '?' : ''} ${key}`;
 }
 
 function listTopic(kind: string, namespace: string | undefined, by: Query['by']): string {

@@ -123,6 +123,8 @@ export interface Controller {
 }
 
 export interface Read {
+  /** Only the object's coming and going can change a decision. */
+  presenceOnly?: boolean;
   position: Position;
   resource: Resource;
   /** With a name the value is one object or null. Without, it is a list. */

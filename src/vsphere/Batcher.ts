@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const GATHER_MS = 25;
+const GATHER_MS = 10;
 /** Well under the size at which vCenter starts to answer in pages. */
 const MAX_KEYS = 50;
 

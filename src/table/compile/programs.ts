@@ -1,7 +1,7 @@
 import { type Scope, compileTyped } from '../expression.js';
 import { actingRowFormat } from '../format/decision.js';
 import { gateFormat, sweepFormat, tableFormat } from '../format/documents.js';
-import type { Bindings, Decision, Gate, Sweep, Table } from '../model.js';
+import type { Bindings, Decision, Fact, Gate, Read, Sweep, Table } from '../model.js';
 import type { Source } from '../source.js';
 import { compileTemplate } from '../template.js';
 import { BOOL, STRING } from '../valueType.js';
@@ -17,7 +17,7 @@ export function compileTable(source: Source, context: Context): Table {
   const resource = source.at('for').lookUp('kind', context.resources);
   const parts = new Parts(source, context.fragments);
   const { bindings, scope } = compileReads(parts.entries('reads'), { self: resource.type }, context);
-  return {
+  const table: Table = {
     kind: 'TransitionTable',
     name: metadata.name,
     description,
@@ -25,6 +25,18 @@ export function compileTable(source: Source, context: Context): Table {
     ...compileActing(parts, bindings, scope, context),
     unsettled: unsettled ? compileTyped(source.at('unsettled'), scope, BOOL) : undefined,
   };
+  const reads = [...table.reads].map(
+    ([name, read]) => [name, { ...read, presenceOnly: isOnlyTested(name, read, table) }] as const,
+  );
+  return { ...table, reads: new Map(reads) };
+}
+
+/** Whether the table asks nothing of a named object but `name != null` or `name == null`, as whole facts. */
+function isOnlyTested(name: string, read: Read, { facts, code, unsettled }: Table): boolean {
+  const isTest = (fact: Fact): boolean =>
+    fact.form === 'expression' && /^\s*(\w+)\s*[!=]=\s*null\s*$/.exec(fact.value.text)?.[1] === name;
+  const others = [...facts.filter((fact) => !isTest(fact)), ...code, unsettled];
+  return read.name !== undefined && !read.where && !others.some((user) => user?.reads.includes(name));
 }
 
 export function compileSweep(source: Source, context: Context): Sweep {
