@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { KubeClient } from '../kube/KubeClient.js';
 import type { LeaseOptions } from '../kube/Lease.js';
@@ -108,10 +109,17 @@ export function addRun(program: Command, stopping: () => AbortSignal = stopSigna
     .action((flags: RunFlags) => run(flags, stopping()));
 }
 
+/** Like Go's GOGC. Left to itself, V8 lets garbage grow to three times the size of the caches. */
+function boundHeapGrowth(): void {
+  if (!process.execArgv.some((flag) => /^--heap[-_]growing[-_]percent/.test(flag)))
+    setFlagsFromString('--heap-growing-percent=30');
+}
+
 async function run(flags: RunFlags, signal: AbortSignal): Promise<void> {
   const times = leaseTimes(flags);
   if (flags.webhookCertLifetime < MIN_CERT_LIFETIME_MS)
     throw new UsageError('--webhook-cert-lifetime must be at least 10s');
+  boundHeapGrowth();
   const project = loadToRun(flags.project, flags.controllers, flags.fake !== undefined);
   const featureGates = fixedGates(project, flags);
   const controllers = await loadControllers(project, chosenControllers(project, flags.controllers), flags);

@@ -8,19 +8,15 @@ import type { Standing } from './Metrics.js';
 import { type RunnerParts, Scheduler } from './Scheduler.js';
 import type { Waker, Wakeups } from './Wakeups.js';
 
-interface Tracked {
-  waker: Waker;
-  /** While a pass runs, what would have woken it. */
-  missed: Set<string> | undefined;
-}
-
 /** Gives each object of a table's kind a pass whenever it, or anything that its last pass read, changes. */
 export class TableRunner {
   readonly #table: Table;
   readonly #parts: RunnerParts;
   readonly #wakeups: Wakeups;
   readonly #scheduler: Scheduler;
-  readonly #tracked = new Map<string, Tracked>();
+  readonly #wakers = new Map<string, Waker>();
+  /** For each pass that is running, what would have woken it. */
+  readonly #missed = new Map<string, Set<string>>();
   readonly #standings = new Map<string, Standing>();
 
   constructor(table: Table, parts: RunnerParts, wakeups: Wakeups) {
@@ -35,7 +31,7 @@ export class TableRunner {
       const afresh = before?.metadata.uid !== after?.metadata.uid || asksForRetry(before, after);
       if (afresh) this.#scheduler.forget(key);
       // From its first pass on, an object is woken through its own read.
-      if (after && (afresh || !this.#tracked.has(key))) this.#scheduler.queue.add(key);
+      if (after && (afresh || !this.#wakers.has(key))) this.#scheduler.queue.add(key);
     });
   }
 
@@ -49,20 +45,24 @@ export class TableRunner {
 
   async #reconcile(key: string, log: Logger): Promise<void> {
     const { queue } = this.#scheduler;
-    const tracked: Tracked = this.#tracked.get(key) ?? {
-      missed: undefined,
-      waker: (cause) => (tracked.missed ? tracked.missed.add(cause) : queue.add(key)),
-    };
-    this.#tracked.set(key, tracked);
-    this.#wakeups.unsubscribe(tracked.waker);
-    const missed = (tracked.missed = new Set());
+    const waker = this.#wakers.get(key) ?? this.#wake.bind(this, key);
+    const missed = new Set<string>();
+    this.#wakers.set(key, waker);
+    this.#missed.set(key, missed);
+    this.#wakeups.unsubscribe(waker);
     try {
-      const changes = await this.#pass(key, tracked.waker, log);
+      const changes = await this.#pass(key, waker, log);
       // A failure's own status write must not cut its backoff short.
       if ([...missed].some((cause) => !changes?.has(cause))) queue.add(key);
     } finally {
-      tracked.missed = undefined;
+      this.#missed.delete(key);
     }
+  }
+
+  #wake(key: string, cause: string): void {
+    const missed = this.#missed.get(key);
+    if (missed) missed.add(cause);
+    else this.#scheduler.queue.add(key);
   }
 
   async #pass(key: string, waker: Waker, log: Logger): Promise<Set<string> | undefined> {
@@ -77,7 +77,7 @@ export class TableRunner {
     const [self] = found;
     if (!self) {
       this.#wakeups.unsubscribe(waker);
-      this.#tracked.delete(key);
+      this.#wakers.delete(key);
       this.#standings.delete(key);
       this.#scheduler.forget(key);
       return undefined;

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from '@jest/globals';
+import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Disks } from '../../src/controllers/storage-placement/Disks.js';
@@ -113,6 +113,31 @@ test('the client finds a datastore by its URL, and tells that a VM is missing or
   expect([vm.type, await inventory.hasDisk(vm, id, signal)]).toEqual(['VirtualMachine', false]);
   await expect(catalog.detach(id, vm, signal)).rejects.toMatchObject({ type: 'InvalidArgument' });
   await new Disks(() => vSphere).detach({ volumeID: id, vm: uuid }, { signal });
+});
+
+test("govmomi's simulator answers one poll for many tasks, and one query for many volumes", async () => {
+  const [{ catalog, inventory, session }] = vSphere.vCenters();
+  const [datastore] = await inventory.findDatastores('LocalDS_0', signal);
+  const create = (name) =>
+    catalog.create(
+      {
+        backing: { form: 'new', datastore, capacityInMb: 1 },
+        cluster: { id: 'interop', flavor: 'VANILLA' },
+        pv: { name },
+        claim: { namespace: 'default', name },
+      },
+      signal,
+    );
+  const ids = [];
+  for (let at = 0; at < 12; at += 1) ids.push(await create(`many-${at}`));
+  const calls = jest.spyOn(session, 'call');
+  const found = await Promise.all(ids.map((id) => catalog.find(id, signal)));
+  const paths = await Promise.all(ids.map((id) => catalog.livePath(id, signal)));
+  expect(found.map(({ volumeID }) => volumeID)).toEqual(ids);
+  expect(new Set(paths).size).toBe(ids.length);
+  const count = (name) => calls.mock.calls.filter(([{ method }]) => method === name).length;
+  expect(count('CnsQueryVolume')).toBe(2);
+  expect(count('RetrievePropertiesEx')).toBeLessThan(ids.length);
 });
 
 test("the client logs in again after the server has ended its session, and reads the server's faults", async () => {

@@ -46,6 +46,33 @@ describe('with no faults', () => {
     expect(rig.api.connections).toBe(1);
   });
 
+  test('a cycle takes ten SOAP calls, and no pass over the PV', async () => {
+    // With two volumes to survey, the audit's query has a cursor.
+    const [volume] = await Promise.all([rig.withCsi(), rig.withVm(), rig.withVm()]);
+    const passesOverPvs = async () =>
+      /reconcile_time_seconds_count\{controller="volume-info-creation"\} (\d+)/.exec(
+        await (await fetch(rig.cluster.dev.info.metrics)).text(),
+      )[1];
+    await rig.quiesce();
+    const [from, passes] = [rig.cns.exchanges.length, await passesOverPvs()];
+    await volume.attach('vm-1');
+    await volume.settlesWithVm();
+    await volume.detach();
+    await volume.settlesWithCsi();
+    // The sweeps ask about all volumes at once, and the datacenter is looked up by the clock.
+    const calls = rig.cns.exchanges
+      .slice(from)
+      .filter(({ body }) => !/CnsQueryPendingUnregisters|<cursor>|FindByInventoryPath/.test(body))
+      .map(({ body }) => /Body><(\w+)/.exec(body)[1]);
+    const asTask = (method) => [method, 'RetrievePropertiesEx'];
+    expect(calls).toEqual([
+      ...['CnsQueryVolume', ...asTask('CnsQueryVolumeInfo'), 'QueryVirtualDiskUuid'],
+      ...[...asTask('CnsUnregisterVolumeEx'), 'CnsAcknowledgeUnregister'],
+      ...['QueryVirtualDiskUuid', ...asTask('CnsCreateVolume')],
+    ]);
+    expect(await passesOverPvs()).toBe(passes);
+  });
+
   test('a spec change that keeps the owner takes one status write and changes nothing in CNS', async () => {
     const volume = await rig.withVm();
     for (const edit of [() => volume.attach('vm-1', 'vm-2'), () => volume.attach('vm-2')]) {

@@ -1,8 +1,10 @@
-import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
 import { X509Certificate } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { issueCertificate } from '../../src/runtime/issueCertificate.js';
 import { Catalog } from '../../src/vsphere/Catalog.js';
 import { OutcomeUnknown, TransportError, VCenterFault } from '../../src/vsphere/errors.js';
+import { Inventory } from '../../src/vsphere/Inventory.js';
 import { Session } from '../../src/vsphere/Session.js';
 import { startSimulator } from '../../src/vsphere/simulator/startSimulator.js';
 import { parseXml } from '../../src/vsphere/xml.js';
@@ -12,6 +14,7 @@ const account = { user: 'CORP\\svc', password: ' <p&ss> "é"\r' };
 const tls = await issueCertificate();
 const { fingerprint, fingerprint256 } = new X509Certificate(tls.cert);
 const { signal } = new AbortController();
+setMaxListeners(0, signal);
 const NEW_DISK = {
   backing: { form: 'new', datastore: { type: 'Datastore', value: 'd' }, capacityInMb: 1 },
   cluster: { id: 'c', flavor: 'VANILLA' },
@@ -106,6 +109,41 @@ test('a query follows the cursor, and sends at most 1000 IDs at once', async () 
     signal,
   );
   expect([found.map(({ volumeID }) => volumeID), await count('CnsQueryVolume')]).toEqual([ids, 4]);
+});
+
+test('volumes that are asked for at once share a query, and each gets its own answer', async () => {
+  const other = await catalog.create(NEW_DISK, signal);
+  const found = await Promise.all([id, other, 'unknown', id].map((volumeID) => catalog.find(volumeID, signal)));
+  expect([found.map((volume) => volume?.volumeID), await count('CnsQueryVolume')]).toEqual([
+    [id, other, undefined, id],
+    2,
+  ]);
+});
+
+test('tasks that run at once share polls, and each gets its own result', async () => {
+  const ids = await Promise.all(Array.from({ length: 20 }, () => catalog.create(NEW_DISK, signal)));
+  const before = await count('RetrievePropertiesEx');
+  const records = await Promise.all(ids.map((it) => catalog.unregister(it, 'CnsUnregisterVolumeEx', 'FCD', signal)));
+  expect(records.map(({ volumeID }) => volumeID)).toEqual(ids);
+  expect((await count('RetrievePropertiesEx')) - before).toBeLessThan(ids.length);
+});
+
+test('a datacenter is looked up once for many disks, and again after five seconds', async () => {
+  connect({ datacenters: ['Datacenter'] });
+  const inventory = new Inventory(sessions.at(-1));
+  const { diskPath } = await catalog.find(id, signal);
+  const lookUps = [];
+  const clock = jest.spyOn(performance, 'now');
+  try {
+    for (const now of [0, 4900, 5100]) {
+      clock.mockReturnValue(now);
+      expect(await inventory.findDisk(diskPath, signal)).toMatchObject({ datacenter: 'Datacenter' });
+      lookUps.push(await count('FindByInventoryPath'));
+    }
+  } finally {
+    clock.mockRestore();
+  }
+  expect(lookUps).toEqual([1, 1, 2]);
 });
 
 test('a repeated register returns the ID that the disk has', async () => {

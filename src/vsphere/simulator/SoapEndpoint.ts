@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Content, Xml, element, envelope, field, parseXml, reference } from '../xml.js';
 import { CNS_METHODS, type Method } from './cnsMethods.js';
@@ -13,6 +13,10 @@ const VSAN_VERSION = 'vSAN 9.0';
 
 function localized(name: string, { type, fields, message }: Refusal): Xml {
   return element(name, [element('fault', fields, type), field('localizedMessage', message || undefined)]);
+}
+
+function methodIn(methods: Readonly<Record<string, Method>>, name: string): Method | undefined {
+  return Object.hasOwn(methods, name) ? methods[name] : undefined;
 }
 
 /** The SOAP side of the simulator: sessions, tasks, and the mishaps that it has been told to have. */
@@ -30,7 +34,11 @@ export class SoapEndpoint {
   }
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const body = await text(request);
+    let body = '';
+    await once(
+      request.setEncoding('utf8').on('data', (piece: string) => (body += piece)),
+      'end',
+    );
     const send = (status: number, content: string): void =>
       void response.writeHead(status, { 'content-type': 'text/xml; charset=utf-8' }).end(content);
     if (this.state.outage) return send(this.state.outage, 'no healthy upstream');
@@ -109,9 +117,7 @@ export class SoapEndpoint {
         element('objects', element('missingSet', [field('path', 'info'), localized('fault', refusal)])),
       );
     }
-    const method = cns
-      ? new Map(Object.entries(CNS_METHODS)).get(name)
-      : this.#vimMethod(name, pollsTask, cookie, response);
+    const method = cns ? methodIn(CNS_METHODS, name) : this.#vimMethod(name, pollsTask, cookie, response);
     if (!method || method.offered?.(PROFILES[this.state.profile]) === false)
       throw new Refusal('request', 'MethodNotFound');
 
@@ -130,7 +136,7 @@ export class SoapEndpoint {
       Logout: { run: ({ sessions }) => void sessions.delete(cookie) },
       ...(pollsTask && { RetrievePropertiesEx: { run: (_, call) => this.#readTasks(call) } }),
     };
-    return new Map(Object.entries({ ...VIM_METHODS, ...own })).get(name);
+    return methodIn(own, name) ?? methodIn(VIM_METHODS, name);
   }
 
   #logIn(call: Xml, response: ServerResponse): Content {
