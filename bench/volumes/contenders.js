@@ -5,6 +5,7 @@ import { closeSync, openSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PACKAGE_ROOT } from '../../dist/lib/src/runtime/loadProject.js';
+import { cpuMsOf } from './cpu.js';
 
 const PEER = join(PACKAGE_ROOT, 'dist', 'bench', 'peer');
 
@@ -18,11 +19,6 @@ function argvOf(name, site) {
   // Of the settings of `interlock dev`, only the one that leads to the simulator stays.
   const shipped = site.cluster.info.run.filter((word) => !word.startsWith('--set='));
   return [...shipped, `--set=volume-ownership.vsphereConfig=${site.configFile}`];
-}
-
-function ticksOf(pid) {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13);
-  return Number(user) + Number(system);
 }
 
 /** Runs `work` while the contender is up, ready and through with what it found at its start. */
@@ -42,7 +38,7 @@ export async function withContender(name, site, work) {
       () => false,
     );
   const quiet = async () => {
-    for (let before = -Infinity; ticksOf(child.pid) - before > 1; await sleep(300)) before = ticksOf(child.pid);
+    for (let before = -Infinity; cpuMsOf(child.pid) - before > 10; await sleep(300)) before = cpuMsOf(child.pid);
   };
   try {
     while (!(await isReady())) {
@@ -54,7 +50,7 @@ export async function withContender(name, site, work) {
     await quiet();
     const megabytes = () =>
       Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'))[1]) * 1024e-6;
-    return await work({ readySeconds, megabytes, quiet, cpuMs: () => ticksOf(child.pid) * 10 });
+    return await work({ readySeconds, megabytes, quiet });
   } finally {
     child.kill('SIGKILL');
     await ended;

@@ -34,5 +34,5 @@ export async function floor(site, volumes) {
     await report(freed, 'CSIManaged', 'RegisterSucceeded');
     await client.patch(site.infos, info, { metadata: { finalizers: null } });
   }).finally(() => client.close());
-  return volumes.length / ((performance.now() - began) / 1000);
+  return { perSecond: volumes.length / ((performance.now() - began) / 1000) };
 }

@@ -3,7 +3,9 @@ import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { Command } from 'commander';
 import { withCluster } from '../benchCluster.js';
+import { chartOf } from './chart.js';
 import { buildPeer, withContender } from './contenders.js';
+import { SPENDERS, profile } from './cpu.js';
 import { floor } from './floor.js';
 import { timeGuard } from './guard.js';
 import { cycle } from './load.js';
@@ -12,7 +14,7 @@ import { Site } from './Site.js';
 
 const SIZES = {
   full: { rounds: 3, volumes: 2000, warmUp: 300, unloaded: 200, small: 5000, resident: 10_000, large: 50_000 },
-  quick: { rounds: 1, volumes: 50, warmUp: 10, unloaded: 10, small: 50, resident: 100, large: 200 },
+  quick: { rounds: 1, volumes: 40, warmUp: 10, unloaded: 10, small: 80, resident: 100, large: 160 },
 };
 /** They would watch or resync every volume, on the cores that the contenders share. */
 const IDLE = [
@@ -25,14 +27,20 @@ const IDLE = [
 const COUNTED = 20;
 const NAMES = { interlock: 'Interlock', peer: 'the peer' };
 
-const { quick, json } = new Command('npm run bench --')
+const { quick, json, chart } = new Command('npm run bench --')
   .option('--quick', 'small sizes and one round, to see that it works')
   .option('--json <file>', 'also write { measures: [{ name, value, target, met }] }')
+  .option('--chart <file>', 'also draw where the CPU goes, as SVG')
   .parse()
   .opts();
 const sizes = SIZES[quick ? 'quick' : 'full'];
 const report = new Report();
 const count = (number) => number.toLocaleString('en-US');
+
+/** The peer has its own, as our annotations would make its writes dearer. */
+function volumesOf(name, site) {
+  return name === 'peer' ? site.volumes.slice(sizes.volumes, 2 * sizes.volumes) : site.volumes.slice(0, sizes.volumes);
+}
 
 async function measureStart(site) {
   // The first start also issues the webhook's certificate.
@@ -44,16 +52,16 @@ async function measureStart(site) {
 }
 
 async function countRequests(site) {
-  const volumes = site.volumes.slice(0, COUNTED);
-  const perCycle = async ({ quiet }) => {
+  const perCycle = async (name, { quiet }) => {
+    const volumes = volumesOf(name, site).slice(0, COUNTED);
     const counts = await site.requestsDuring(() => cycle(site, volumes, { width: 1, pauseMs: 10 }).then(quiet));
     return Object.fromEntries(Object.entries(counts).map(([what, total]) => [what, total / COUNTED]));
   };
   const [first, later] = await withContender('interlock', site, async (running) => [
-    await perCycle(running),
-    await perCycle(running),
+    await perCycle('interlock', running),
+    await perCycle('interlock', running),
   ]);
-  const peer = await withContender('peer', site, perCycle);
+  const peer = await withContender('peer', site, (running) => perCycle('peer', running));
   report.add("API writes in a volume's first cycle", first.writes, 'at most', 5);
   report.add('API writes in a later cycle', later.writes, 'at most', 4);
   report.add('API reads in a cycle, beyond list and watch', Math.max(first.gets, later.gets), 'at most', 0);
@@ -62,33 +70,38 @@ async function countRequests(site) {
   report.add('SOAP calls in a cycle, the peer', peer.cnsCalls);
 }
 
-async function race(site) {
-  const { volumes } = site;
-  const results = { interlock: [], peer: [], floor: [] };
-  const turn = async ({ cpuMs }) => {
+async function takeTurn(name, site) {
+  const volumes = volumesOf(name, site);
+  if (name === 'floor') return profile(volumes.length, () => floor(site, volumes));
+  return withContender(name, site, async () => {
     await cycle(site, volumes.slice(0, sizes.warmUp));
-    const before = cpuMs();
-    const { perSecond } = await cycle(site, volumes);
-    const cpu = (cpuMs() - before) / volumes.length;
+    const loaded = await profile(volumes.length, () => cycle(site, volumes));
     const { greenMs } = await cycle(site, volumes.slice(0, sizes.unloaded), { width: 1, pauseMs: 20 });
-    return { perSecond, cpu, median: median(greenMs), p99: percentile(greenMs, 0.99) };
-  };
-  // This load also gives every volume its first cycle, so that the rounds are alike.
-  const guardMs = await withContender('interlock', site, () => timeGuard(site, volumes[0], () => cycle(site, volumes)));
+    return { ...loaded, median: median(greenMs), p99: percentile(greenMs, 0.99) };
+  });
+}
+
+async function race(site) {
+  const results = { interlock: [], peer: [], floor: [] };
+  // These loads also give every volume its first cycle, so that the rounds are alike.
+  const ours = volumesOf('interlock', site);
+  const guardMs = await withContender('interlock', site, () => timeGuard(site, ours[0], () => cycle(site, ours)));
+  await withContender('peer', site, () => cycle(site, volumesOf('peer', site)));
   for (let round = 0; round < sizes.rounds; round += 1) {
     // Each has each place in the order once.
     for (const name of [0, 1, 2].map((place) => Object.keys(results)[(place + round) % 3]))
-      results[name].push(
-        name === 'floor' ? { perSecond: await floor(site, volumes) } : await withContender(name, site, turn),
-      );
+      results[name].push(await takeTurn(name, site));
   }
   const of = (name, key) => results[name].map((result) => result[key]);
   const against = (name, key) => of('interlock', key).map((value, round) => value / of(name, key)[round]);
-  for (const [name, shown] of Object.entries({ ...NAMES, floor: 'the floor' }))
-    report.add(`Cycles a second over ${count(volumes.length)} volumes, ${shown}`, of(name, 'perSecond'));
+  const bars = Object.entries({ ...NAMES, floor: 'the floor' }).map(([name, shown]) => {
+    const perSecond = report.add(`Cycles a second over ${count(ours.length)} volumes, ${shown}`, of(name, 'perSecond'));
+    const cpuOf = (program) => report.add(`  CPU for a cycle of ${shown}, in ${program} (ms)`, of(name, program));
+    return { name: shown, perSecond, spent: Object.fromEntries(SPENDERS.map((program) => [program, cpuOf(program)])) };
+  });
+  if (chart) writeFileSync(chart, chartOf(bars));
   report.add('Cycles a second, against the peer', against('peer', 'perSecond'), 'at least', 1);
   report.add('Cycles a second, against the floor', against('floor', 'perSecond'), 'at least', 0.75);
-  for (const [name, shown] of Object.entries(NAMES)) report.add(`CPU for a cycle, ${shown} (ms)`, of(name, 'cpu'));
   for (const key of ['median', 'p99']) {
     for (const [name, shown] of Object.entries(NAMES))
       report.add(`Edit to green, ${key}, ${shown} (ms)`, of(name, key));
@@ -110,6 +123,13 @@ async function measureScale(site) {
   report.add('SOAP calls at that restart, for each volume', cnsCalls / sizes.resident, 'under', 0.1);
   report.add(`Resident memory, ${count(sizes.resident)} volumes, Interlock (MB)`, resident.megabytes, 'at most', 250);
   report.add(`Resident memory, ${count(sizes.resident)} volumes, the peer (MB)`, (await restart('peer')).megabytes);
+  for (const [name, shown] of Object.entries(NAMES)) {
+    const afterLoad = ({ megabytes }) => cycle(site, volumesOf(name, site)).then(megabytes);
+    report.add(
+      `The same after ${count(sizes.volumes)} cycles, ${shown} (MB)`,
+      await withContender(name, site, afterLoad),
+    );
+  }
 
   await site.growTo(sizes.large);
   const large = await restart('interlock');
@@ -132,7 +152,7 @@ await withCluster(
     const site = new Site(parts);
     try {
       await measureStart(site);
-      await site.growTo(sizes.volumes);
+      await site.growTo(2 * sizes.volumes);
       await countRequests(site);
       await race(site);
       await measureScale(site);
