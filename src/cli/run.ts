@@ -6,7 +6,7 @@ import { KubeClient } from '../kube/KubeClient.js';
 import type { LeaseOptions } from '../kube/Lease.js';
 import { SharedCertificate, certificateFiles } from '../runtime/certificates.js';
 import type { Address } from '../runtime/listen.js';
-import { loadToRun } from '../runtime/loadProject.js';
+import { loadProject, loadToRun } from '../runtime/loadProject.js';
 import { createLogger } from '../runtime/log.js';
 import { DEFAULT_NAME } from '../synth/installation.js';
 import { parseDuration } from '../table/duration.js';
@@ -120,7 +120,7 @@ async function run(flags: RunFlags, signal: AbortSignal): Promise<void> {
   if (flags.webhookCertLifetime < MIN_CERT_LIFETIME_MS)
     throw new UsageError('--webhook-cert-lifetime must be at least 10s');
   boundHeapGrowth();
-  const project = loadToRun(flags.project, flags.controllers, flags.fake !== undefined);
+  const project = flags.fake ? loadProject(flags.project) : loadToRun(flags.project, flags.controllers);
   const featureGates = fixedGates(project, flags);
   const controllers = await loadControllers(project, chosenControllers(project, flags.controllers), flags);
   const { Runtime } = await import('../runtime/Runtime.js');

@@ -76,8 +76,10 @@ function loadInto(config: KubeConfig, file: string | undefined): KubeConfig {
     if (file) config.loadFromFile(file);
     else config.loadFromDefault();
   } catch (error) {
-    // A YAML error goes on to quote the file, tokens and all.
-    throw new Error(`cannot read the kubeconfig: ${(error as Error).message.split('\n')[0]}`);
+    // A YAML error quotes the file, tokens and all, even in its reason.
+    const { mark, message } = error as Error & { mark?: { line: number } };
+    const why = mark ? `its YAML is broken at line ${mark.line + 1}` : message.split('\n')[0];
+    throw new Error(`cannot read the kubeconfig: ${why}`);
   }
   return config;
 }

@@ -45,7 +45,7 @@ export function podEndpoint(env: NodeJS.ProcessEnv, folder: string = SERVICE_ACC
 export function readPlainKubeconfig(file: string): (Omit<Endpoint, 'credentials'> & Credentials) | undefined {
   try {
     // A warning would quote the file, tokens and all.
-    const config = fileFormat.parse(parse(readFileSync(file, 'utf8'), { logLevel: 'error' }));
+    const config = fileFormat.parse(parse(readFileSync(file, 'utf8'), { logLevel: 'error', merge: true }));
     const entry = (what: 'context' | 'cluster' | 'user', name: string): unknown =>
       config[`${what}s`].find((candidate) => candidate.name === name)?.[what];
     const context = contextFormat.parse(entry('context', config['current-context']));

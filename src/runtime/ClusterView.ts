@@ -117,7 +117,7 @@ export class ClusterView {
       listTopic(kind, undefined, by),
       listTopic(kind, nameOfKey(key).namespace, by),
     ]);
-    const presence = before && after ? [] : [objectTopic(kind, key, true)];
+    const presence = before?.metadata.uid === after?.metadata.uid ? [] : [objectTopic(kind, key, true)];
     this.#wakeups.publish([objectTopic(kind, key), ...presence, ...lists], changeOf(kind, key, after));
   }
 }

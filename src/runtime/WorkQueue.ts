@@ -13,8 +13,11 @@ export class WorkQueue {
   readonly #waiting = new Set<string>();
   /** What was added before the start. It goes after everything else. */
   readonly #backlog = new Set<string>();
-  /** A fresh iterator would step over every deleted key again. These are asked only while there is a key to give. */
-  readonly #heads = { waiting: this.#waiting.values(), backlog: this.#backlog.values() };
+  /**
+   * A fresh iterator would step over every deleted key again. Each is made late, as one that stands still keeps its
+   * set's old storage alive, and is asked only while there is a key to give.
+   */
+  readonly #heads = new Map<Set<string>, Iterator<string>>();
   readonly #running = new Map<string, { again: boolean; done: Promise<void> }>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #failures = new Map<string, number>();
@@ -88,9 +91,10 @@ export class WorkQueue {
 
   #dispatch(): void {
     while (this.#state === 'started' && this.#running.size < this.workers) {
-      const [from, head] =
-        this.#waiting.size > 0 ? [this.#waiting, this.#heads.waiting] : [this.#backlog, this.#heads.backlog];
+      const from = this.#waiting.size > 0 ? this.#waiting : this.#backlog;
       if (from.size === 0) return;
+      const head = this.#heads.get(from) ?? from.values();
+      this.#heads.set(from, head);
       const key = head.next().value as string;
       from.delete(key);
       // Through the event loop: passes that need no I/O would otherwise starve watches and admission.

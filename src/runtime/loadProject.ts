@@ -87,11 +87,11 @@ export function loadProject(root: string, overlay?: string, wanted?: Wanted): Pr
   return project;
 }
 
-/** For a quick start. Controllers that are not named keep only what flags can refer to. A fake needs the Verification. */
-export function loadToRun(root: string, names: readonly string[] | undefined, faking: boolean): Project {
+/** For a quick start. There is no Verification, and a controller that is not named keeps only its settings and gates. */
+export function loadToRun(root: string, names: readonly string[] | undefined): Project {
   return loadProject(root, undefined, (folder, kind) => {
     if (kind === 'Resource' || kind === 'Controller' || kind === 'FeatureGate') return true;
-    return (names?.includes(folder) ?? true) && (faking || kind !== 'Verification');
+    return (names?.includes(folder) ?? true) && kind !== 'Verification';
   });
 }
 

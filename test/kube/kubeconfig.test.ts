@@ -83,8 +83,15 @@ test('a token that is rotated is followed, and a broken file is reported without
   const { credentials } = await loadEndpoint(save('rotating', kubeconfig({ token: 'first' })));
   save('rotating', kubeconfig({ token: 'second' }));
   expect((await credentials()).headers).toEqual({ authorization: 'Bearer second' });
-  save('rotating', 'token: "hunter2\n  - [');
-  await expect(credentials()).rejects.toThrow(/^cannot read the kubeconfig: (?!.*hunter2).*$/);
+  for (const broken of ['token: "hunter2\n  - [', 'token: *hunter2', 'token: !hunter2 x']) {
+    save('rotating', broken);
+    await expect(credentials()).rejects.toThrow(/^cannot read the kubeconfig: its YAML is broken at line \d$/);
+  }
+});
+
+test('what a context takes from a merge key counts', async () => {
+  const merged = kubeconfig({ token: 't' }).replace('namespace: team', '<<: { namespace: merged }');
+  expect(await seenIn(save('merged', merged))).toMatchObject({ namespace: 'merged' });
 });
 
 test("a pod's endpoint follows its token, and takes an IPv6 address", async () => {

@@ -8,18 +8,12 @@ const whole = loadProject(PACKAGE_ROOT);
 const namesIn = (controller) => programsOf(controller).map(({ name }) => name);
 
 test.each([...whole.controllers.keys()])('%s is the same when it is compiled to run alone', (name) => {
-  const { controllers } = loadToRun(PACKAGE_ROOT, [name], false);
+  const { controllers } = loadToRun(PACKAGE_ROOT, [name]);
   expect([...controllers.values()].flatMap(namesIn)).toEqual(namesIn(whole.controllers.get(name)));
   expect(accessOf([controllers.get(name)])).toEqual(accessOf([whole.controllers.get(name)]));
+  expect(controllers.get(name).verification).toBeUndefined();
   const flagsOf = (all) => [...all.values()].map(({ settings, gates }) => [settings, [...gates.keys()]]);
   expect(flagsOf(controllers)).toEqual(flagsOf(whole.controllers));
-});
-
-test('a Verification is compiled to run only for a fake', () => {
-  const has = (faking) =>
-    loadToRun(PACKAGE_ROOT, ['volume-ownership'], faking).controllers.get('volume-ownership').verification !==
-    undefined;
-  expect([has(false), has(true)]).toEqual([false, true]);
 });
 
 const HEAD = 'apiVersion: interlock.dev/v1alpha1\n';

@@ -47,22 +47,24 @@ describe('with no faults', () => {
   });
 
   test('a cycle takes ten SOAP calls, and no pass over the PV', async () => {
-    // With two volumes to survey, the audit's query has a cursor.
-    const [volume] = await Promise.all([rig.withCsi(), rig.withVm(), rig.withVm()]);
+    // An audit that meets the volume in mid-cycle asks about it again.
+    await rig.restart('sweepInterval=1h');
+    const volume = await rig.withVm();
+    await volume.detach();
+    await volume.settlesWithCsi();
     const passesOverPvs = async () =>
       /reconcile_time_seconds_count\{controller="volume-info-creation"\} (\d+)/.exec(
         await (await fetch(rig.cluster.dev.info.metrics)).text(),
       )[1];
-    await rig.quiesce();
     const [from, passes] = [rig.cns.exchanges.length, await passesOverPvs()];
     await volume.attach('vm-1');
     await volume.settlesWithVm();
     await volume.detach();
     await volume.settlesWithCsi();
-    // The sweeps ask about all volumes at once, and the datacenter is looked up by the clock.
+    // The datacenter is looked up by the clock.
     const calls = rig.cns.exchanges
       .slice(from)
-      .filter(({ body }) => !/CnsQueryPendingUnregisters|<cursor>|FindByInventoryPath/.test(body))
+      .filter(({ body }) => !body.includes('FindByInventoryPath'))
       .map(({ body }) => /Body><(\w+)/.exec(body)[1]);
     const asTask = (method) => [method, 'RetrievePropertiesEx'];
     expect(calls).toEqual([
