@@ -119,12 +119,13 @@ async function run(flags: RunFlags, signal: AbortSignal): Promise<void> {
   const times = leaseTimes(flags);
   if (flags.webhookCertLifetime < MIN_CERT_LIFETIME_MS)
     throw new UsageError('--webhook-cert-lifetime must be at least 10s');
-  boundHeapGrowth();
   const project = flags.fake ? loadProject(flags.project) : loadToRun(flags.project, flags.controllers);
   const featureGates = fixedGates(project, flags);
   const controllers = await loadControllers(project, chosenControllers(project, flags.controllers), flags);
   const { Runtime } = await import('../runtime/Runtime.js');
   const client = await KubeClient.fromKubeconfig(flags.kubeconfig);
+  // Only now, as a change of flags costs the modules that load later their code cache.
+  boundHeapGrowth();
   const { name, namespace = client.namespace, dryRun, workers, webhookCertDir } = flags;
   const webhookAddress = dryRun ? undefined : unlessOff(flags.webhookBindAddress);
   const certificate = webhookCertDir

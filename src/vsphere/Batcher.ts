@@ -3,6 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const GATHER_MS = 10;
 /** Well under the size at which vCenter starts to answer in pages. */
 const MAX_KEYS = 50;
+/** After this, those who share a request each ask alone, so a dead connection does not hold them all. */
+const SHARED_TIMEOUT_MS = 10_000;
 
 /** What the server says about each key that it knows. */
 type Read<T> = (keys: readonly string[], signal: AbortSignal) => Promise<ReadonlyMap<string, T>>;
@@ -36,7 +38,7 @@ export class Batcher<T> {
       return (await answers).get(key);
     } catch (error) {
       if (keys.length === 1) throw error;
-      // The fault may be about another caller's key, or its deadline.
+      // The fault may be about another caller's key.
       return (await this.#read([key], signal)).get(key);
     }
   }
@@ -46,9 +48,15 @@ export class Batcher<T> {
     const answers = sleep(GATHER_MS).then(() => {
       if (this.#gathering?.keys === keys) this.#gathering = undefined;
       this.#lastWasShared = keys.length > 1;
-      return this.#send([...new Set(keys)], signal);
+      return keys.length > 1 ? this.#sendShared(keys) : this.#send(keys, signal);
     });
     return { keys, answers };
+  }
+
+  #sendShared(keys: readonly string[]): Promise<ReadonlyMap<string, T>> {
+    const limit = new AbortController();
+    const timer = setTimeout(() => limit.abort(), SHARED_TIMEOUT_MS).unref();
+    return this.#send([...new Set(keys)], limit.signal).finally(() => clearTimeout(timer));
   }
 
   async #send(keys: readonly string[], signal: AbortSignal): Promise<ReadonlyMap<string, T>> {

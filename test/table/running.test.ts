@@ -50,6 +50,11 @@ test.each([
     { reads: 'next: { kind: ConfigMap, namespace: default, name: "${other.?data.next}" }', fact: 'next != null' },
   ],
   ['writes to it', false, { action: 'do: [{ addFinalizer: example.com/f, object: other }]' }],
+  [
+    'applies it',
+    false,
+    { action: 'do: [{ apply: { kind: ConfigMap, metadata: { namespace: default, name: other } } }]' },
+  ],
   ['deletes it', false, { action: 'do: [delete: other]' }],
 ])('a table that reads an object and %s sleeps through its changes: %s', (_, sleeps, parts) => {
   expect(tableWith(parts).reads.get('other').presenceOnly).toBe(sleeps);

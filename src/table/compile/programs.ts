@@ -36,7 +36,9 @@ function isOnlyTested(name: string, read: Read, { facts, code, unsettled }: Tabl
   const isTest = (fact: Fact): boolean =>
     fact.form === 'expression' && /^\s*(\w+)\s*[!=]=\s*null\s*$/.exec(fact.value.text)?.[1] === name;
   const others = [...facts.filter((fact) => !isTest(fact)), ...code, unsettled];
-  return read.name !== undefined && !read.where && !others.some((user) => user?.reads.includes(name));
+  // A change to what the table applies must wake it, so that it can undo the change.
+  const applies = code.some((step) => step.op === 'apply' && step.resource.kind === read.resource.kind);
+  return read.name !== undefined && !read.where && !applies && !others.some((user) => user?.reads.includes(name));
 }
 
 export function compileSweep(source: Source, context: Context): Sweep {
