@@ -20,7 +20,7 @@ export async function floor(site, volumes) {
   await inParallel(volumes, IN_FLIGHT, async (volume) => {
     const { volumeID, info, claim } = volume;
     await setVms(site, volume, [{ vmName: 'vm' }]);
-    const [{ diskPath }] = await catalog.query([volumeID], NEVER);
+    const { diskPath } = await catalog.find(volumeID, NEVER);
     const held = await client.patch(site.infos, info, {
       metadata: { finalizers: [constants.cviFinalizer] },
       spec: { diskPath },

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { Agent, request } from 'node:https';
 import { json } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { WEBHOOK_CONFIGURATIONS } from '../../dist/lib/src/runtime/certificates.js';
 
 /** Asks the webhook about a claim's deletion every 10 ms until `load` ends, as the API server would. Gives the milliseconds of each. */
@@ -25,12 +24,13 @@ export async function timeGuard(site, volume, load) {
     return performance.now() - began;
   };
   await ask();
-  const times = [];
-  let loaded = true;
-  const loading = load().finally(() => (loaded = false));
-  const asking = async () => {
-    for (; loaded; await sleep(10)) times.push(await ask());
-  };
-  await Promise.all([loading, asking()]).finally(() => agent.destroy());
+  // By the clock, not after each answer, so that a stall counts for every request that it delays.
+  const asked = [];
+  const timer = setInterval(() => asked.push(ask().catch((error) => error)), 10);
+  await load().finally(() => clearInterval(timer));
+  const times = await Promise.all(asked);
+  agent.destroy();
+  const failure = times.find((time) => time instanceof Error);
+  if (failure) throw failure;
   return times;
 }

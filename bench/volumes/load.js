@@ -26,7 +26,7 @@ function isBack({ metadata, status }) {
 }
 
 /** Takes each volume to a VM and back. Gives the cycles a second, and the milliseconds from each edit to its green signal. */
-export async function cycle(site, volumes, { width = IN_FLIGHT, pauseMs = 0 } = {}) {
+export async function cycle(site, volumes, { width = IN_FLIGHT, pauseMs = 0, comeBack = true } = {}) {
   const [waiting, stop, greenMs] = [new Map(), new AbortController(), []];
   const { namespace } = site.infos;
   const { version } = await site.client.list(site.infos, { namespace, fieldSelector: 'metadata.name=none' });
@@ -52,7 +52,7 @@ export async function cycle(site, volumes, { width = IN_FLIGHT, pauseMs = 0 } = 
       await edit(volume, [{ vmName: 'vm' }], isGreen);
       greenMs.push(performance.now() - edited);
       if (pauseMs) await sleep(pauseMs);
-      await edit(volume, [], isBack);
+      if (comeBack) await edit(volume, [], isBack);
       if (pauseMs) await sleep(pauseMs);
     });
     return { perSecond: volumes.length / ((performance.now() - began) / 1000), greenMs };

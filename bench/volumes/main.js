@@ -13,8 +13,17 @@ import { Report, median, percentile } from './Report.js';
 import { Site } from './Site.js';
 
 const SIZES = {
-  full: { rounds: 3, volumes: 2000, warmUp: 300, unloaded: 200, small: 5000, resident: 10_000, large: 50_000 },
-  quick: { rounds: 1, volumes: 40, warmUp: 10, unloaded: 10, small: 80, resident: 100, large: 160 },
+  full: {
+    rounds: 3,
+    volumes: 2000,
+    warmUp: 300,
+    unloaded: 200,
+    withVms: 500,
+    small: 5000,
+    resident: 10_000,
+    large: 50_000,
+  },
+  quick: { rounds: 1, volumes: 40, warmUp: 10, unloaded: 10, withVms: 10, small: 80, resident: 100, large: 160 },
 };
 /** They would watch or resync every volume, on the cores that the contenders share. */
 const IDLE = [
@@ -57,15 +66,14 @@ async function countRequests(site) {
     const counts = await site.requestsDuring(() => cycle(site, volumes, { width: 1, pauseMs: 10 }).then(quiet));
     return Object.fromEntries(Object.entries(counts).map(([what, total]) => [what, total / COUNTED]));
   };
-  const [first, later] = await withContender('interlock', site, async (running) => [
-    await perCycle('interlock', running),
-    await perCycle('interlock', running),
-  ]);
-  const peer = await withContender('peer', site, (running) => perCycle('peer', running));
+  const twoCycles = (name) =>
+    withContender(name, site, async (running) => [await perCycle(name, running), await perCycle(name, running)]);
+  const [first, later] = await twoCycles('interlock');
+  const [, peer] = await twoCycles('peer');
   report.add("API writes in a volume's first cycle", first.writes, 'at most', 5);
   report.add('API writes in a later cycle', later.writes, 'at most', 4);
   report.add('API reads in a cycle, beyond list and watch', Math.max(first.gets, later.gets), 'at most', 0);
-  report.add('API writes in a cycle, the peer', peer.writes);
+  report.add('API writes in a later cycle, the peer', peer.writes);
   report.add('SOAP calls in a cycle, Interlock', later.cnsCalls);
   report.add('SOAP calls in a cycle, the peer', peer.cnsCalls);
 }
@@ -117,6 +125,8 @@ async function measureScale(site) {
   const small = await restart('interlock');
 
   await site.growTo(sizes.resident);
+  // A volume that a VM has is settled too.
+  await withContender('interlock', site, () => cycle(site, site.volumes.slice(-sizes.withVms), { comeBack: false }));
   let resident;
   const { writes, cnsCalls } = await site.requestsDuring(async () => (resident = await restart('interlock')));
   report.add(`API writes at a restart over ${count(sizes.resident)} volumes`, writes, 'at most', 0);
