@@ -76,8 +76,9 @@ function loadInto(config: KubeConfig, file: string | undefined): KubeConfig {
     if (file) config.loadFromFile(file);
     else config.loadFromDefault();
   } catch (error) {
+    const { name, mark, message } = error as Error & { mark?: { line: number } };
+    if (name === 'TypeError') throw new Error('cannot read the kubeconfig: it is empty, or not laid out as one');
     // A YAML error quotes the file, tokens and all, even in its reason.
-    const { mark, message } = error as Error & { mark?: { line: number } };
     const why = mark ? `its YAML is broken at line ${mark.line + 1}` : message.split('\n')[0];
     throw new Error(`cannot read the kubeconfig: ${why}`);
   }

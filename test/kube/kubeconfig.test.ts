@@ -89,6 +89,10 @@ test('a token that is rotated is followed, and a broken file is reported without
   }
 });
 
+test.each(['', '# only a comment\n'])('the text %j is named as no kubeconfig', async (content) => {
+  await expect(loadEndpoint(save('empty', content))).rejects.toThrow('it is empty, or not laid out as one');
+});
+
 test('what a context takes from a merge key counts', async () => {
   const merged = kubeconfig({ token: 't' }).replace('namespace: team', '<<: { namespace: merged }');
   expect(await seenIn(save('merged', merged))).toMatchObject({ namespace: 'merged' });
