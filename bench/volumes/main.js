@@ -17,7 +17,7 @@ const SIZES = {
     rounds: 3,
     volumes: 2000,
     warmUp: 300,
-    unloaded: 200,
+    unloaded: 1000,
     withVms: 500,
     small: 5000,
     resident: 10_000,
