@@ -1,5 +1,6 @@
 import { parseDuration } from './duration.js';
 import type { Duration, Setting, SettingValue, Settings } from './model.js';
+import type { Source } from './source.js';
 import { suggest } from './suggest.js';
 
 /** Reads a setting from text. Throws a sentence that says what is wanted. */
@@ -17,6 +18,11 @@ export function parseSetting(setting: Pick<Setting, 'type' | 'enum'>, text: stri
     case 'string':
       return setting.enum?.includes(text) === false ? refuse(`a possible value. ${suggest(text, setting.enum)}`) : text;
   }
+}
+
+/** What `parseSetting` is to read, from a value in YAML. A string stays as it was typed. */
+export function textOfSetting({ type }: Pick<Setting, 'type'>, source: Source): string {
+  return type === 'string' ? source.text : String(source.value);
 }
 
 /** A setting that is a list, with commas between its items. */

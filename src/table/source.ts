@@ -1,4 +1,4 @@
-import { LineCounter, type Node, isMap, isNode, isScalar, isSeq } from 'yaml';
+import { LineCounter, type Node, type Pair, isMap, isNode, isScalar, isSeq } from 'yaml';
 import type { z } from 'zod';
 import { isJsonObject, own } from './json.js';
 import { type Position, SchemaError, messageOf } from './problem.js';
@@ -55,11 +55,25 @@ export class Source {
       const start = isNode(item) ? item.range?.[0] : undefined;
       return new Source(this.#origin, item, this.value[Number(key)], start ?? this.#start);
     }
-    const pairs = isMap(this.#node) ? this.#node.items : [];
-    const pair = pairs.find((item) => isScalar(item.key) && String(item.key.value) === key);
+    const pair = this.#pairsOf(this.#node).find((item) => isScalar(item.key) && String(item.key.value) === key);
     const value = isJsonObject(this.value) ? own(this.value, String(key)) : undefined;
     const start = isNode(pair?.key) ? pair.key.range?.[0] : undefined;
     return new Source(this.#origin, pair?.value, value, start ?? this.#start);
+  }
+
+  /** A mapping's own pairs, and then those that it takes in with `<<`. */
+  #pairsOf(written: unknown): Pair[] {
+    const node = isNode(written) ? (this.#origin.targets.get(written) ?? written) : undefined;
+    if (!isMap(node)) return [];
+    const merged = node.items.filter(({ key }) => isScalar(key) && key.source === '<<');
+    const sources = merged.flatMap(({ value }) => (isSeq(value) ? value.items : [value]));
+    return [...node.items, ...sources.flatMap((source) => this.#pairsOf(source))];
+  }
+
+  /** A scalar as it was typed. YAML reads `1.10` and `0123` as numbers, which print as `1.1` and `83`. */
+  get text(): string {
+    const typed = isScalar(this.#node) && this.#node.value === this.value ? this.#node.source : undefined;
+    return typed ?? String(this.value);
   }
 
   /** The same place, as if this had been written there. */

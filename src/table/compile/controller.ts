@@ -5,7 +5,7 @@ import type { Scope } from '../expression.js';
 import { type DocumentKind, PROGRAM_KINDS, controllerFormat, fragmentFormat } from '../format/documents.js';
 import type { Controller, DeclaredFunction, Resource, Setting, UserRole } from '../model.js';
 import { Problems, mapAll, messageOf } from '../problem.js';
-import { parseSetting } from '../settings.js';
+import { parseSetting, textOfSetting } from '../settings.js';
 import type { Source } from '../source.js';
 import { typeOfLiteral } from '../valueType.js';
 import { checkAgentParts, compileAgent } from './agent.js';
@@ -117,7 +117,7 @@ export function compileController(
 
 function compileSetting(source: Source, setting: Setting): Setting {
   try {
-    return { ...setting, default: parseSetting(setting, String(setting.default)) };
+    return { ...setting, default: parseSetting(setting, textOfSetting(setting, source.at('default'))) };
   } catch (error) {
     return source.at('default').fail(messageOf(error));
   }
