@@ -21,6 +21,16 @@ export interface InstallationProps {
   certificates?: 'self' | 'cert-manager';
   admissionPolicies?: boolean;
   memory?: string;
+  imagePullSecrets?: readonly { name: string }[];
+  nodeSelector?: Readonly<Record<string, string>>;
+  tolerations?: readonly object[];
+  priorityClassName?: string;
+  resources?: Partial<Record<'requests' | 'limits', Readonly<Record<string, string | number>>>>;
+  env?: readonly { name: string; value?: string; valueFrom?: object }[];
+  volumes?: readonly object[];
+  volumeMounts?: readonly object[];
+  hostNetwork?: boolean;
+  ports?: Partial<Record<'webhook' | 'metrics' | 'health', number>>;
 }
 
 type ChartClass = new (scope: Construct, id: string, props: InstallationProps) => Chart;

@@ -53,7 +53,9 @@ function forLocalProcess(object: KubeObject, webhookUrl: string | undefined): Ku
   if (object.kind === 'Deployment') return [{ ...object, spec: { ...(object.spec as JsonObject), replicas: 0 } }];
   if (object.kind !== 'ValidatingWebhookConfiguration') return [object];
   const clientConfig = { url: webhookUrl };
-  return [{ ...object, webhooks: (object.webhooks as JsonObject[]).map((entry) => ({ ...entry, clientConfig })) }];
+  return [
+    { ...object, webhooks: ((object.webhooks ?? []) as JsonObject[]).map((entry) => ({ ...entry, clientConfig })) },
+  ];
 }
 
 /** The synthesized manifests in one cluster, with what they take for granted. */

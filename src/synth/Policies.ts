@@ -3,18 +3,17 @@ import { Construct } from 'constructs';
 import type { Guard } from '../table/model.js';
 import { matchConditionsOf, policyOf } from '../table/policy.js';
 import { namespaceSelectorOf, ruleOf } from './guardScope.js';
-
-const apiVersion = 'admissionregistration.k8s.io/v1';
+import { ADMISSION_API, policyNameOf } from './policyNames.js';
 
 /** A ValidatingAdmissionPolicy and its binding for each guard that needs no webhook. */
 export class Policies extends Construct {
   constructor(scope: Construct, id: string, installationName: string, guards: readonly Guard[]) {
     super(scope, id);
     for (const guard of guards) {
-      const metadata = { name: `${installationName}-${guard.name}` };
+      const metadata = { name: policyNameOf(installationName, guard) };
       const each = guard.each?.read;
       new ApiObject(this, guard.name, {
-        apiVersion,
+        apiVersion: ADMISSION_API,
         kind: 'ValidatingAdmissionPolicy',
         metadata,
         spec: {
@@ -31,7 +30,7 @@ export class Policies extends Construct {
         parameterNotFoundAction: 'Allow',
       };
       new ApiObject(this, `${guard.name}-binding`, {
-        apiVersion,
+        apiVersion: ADMISSION_API,
         kind: 'ValidatingAdmissionPolicyBinding',
         metadata,
         spec: { policyName: metadata.name, validationActions: ['Deny'], paramRef },

@@ -1,27 +1,9 @@
 import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
-import type { Guard } from '../table/model.js';
 import { certificateSecretOf } from '../table/names.js';
-import { matchConditionsOf } from '../table/policy.js';
-import { namespaceSelectorOf, ruleOf } from './guardScope.js';
+import { webhookOf } from './guardScope.js';
 import { type Installation, webhookGuards } from './installation.js';
-
-export const WEBHOOK_PORT = 9443;
-
-/** What our own pods need in order to start and lead. A guard on one of these must not judge our namespace. */
-const NEEDED_TO_START = [
-  'Pod',
-  'ReplicaSet',
-  'Deployment',
-  'Lease',
-  'Secret',
-  'ConfigMap',
-  'Service',
-  'ServiceAccount',
-  'Endpoints',
-  'EndpointSlice',
-];
 
 /** The Service in front of the admission server, its certificate, and one webhook for each guard that needs it. */
 export class Webhooks extends Construct {
@@ -30,7 +12,7 @@ export class Webhooks extends Construct {
     const { name, namespace, certificates } = installation;
     const metadata = { name, namespace };
     const secretName = certificateSecretOf(name);
-    const ports = [{ name: 'webhook', port: 443, targetPort: k8s.IntOrString.fromNumber(WEBHOOK_PORT) }];
+    const ports = [{ name: 'webhook', port: 443, targetPort: k8s.IntOrString.fromString('webhook') }];
     new k8s.KubeService(this, 'service', { metadata, spec: { selector, ports } });
     // Neither this Secret's data nor a caBundle is in the manifests, so applying them again leaves both alone.
     if (certificates === 'self') new k8s.KubeSecret(this, 'certificate', { metadata: { name: secretName, namespace } });
@@ -59,20 +41,4 @@ export class Webhooks extends Construct {
       webhooks: webhookGuards(installation).map((guard) => webhookOf(guard, installation)),
     });
   }
-}
-
-function webhookOf(guard: Guard, { name, namespace }: Installation): k8s.ValidatingWebhook {
-  return {
-    name: `${guard.name}.${guard.controller}.interlock.dev`,
-    clientConfig: { service: { name, namespace, path: '/validate' } },
-    admissionReviewVersions: ['v1'],
-    sideEffects: 'None',
-    failurePolicy: guard.failurePolicy,
-    rules: [ruleOf(guard)],
-    namespaceSelector: namespaceSelectorOf(
-      guard,
-      NEEDED_TO_START.includes(guard.resource.kind) ? namespace : undefined,
-    ),
-    matchConditions: matchConditionsOf(guard),
-  };
 }

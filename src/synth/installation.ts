@@ -5,9 +5,11 @@ import { mapping, scalar, slug } from '../table/format/parts.js';
 import type { Controller, Guard, Project } from '../table/model.js';
 import { mapAll, messageOf } from '../table/problem.js';
 import { certificateSecretOf } from '../table/names.js';
-import { parseSetting } from '../table/settings.js';
+import { parseSetting, textOfSetting } from '../table/settings.js';
 import { type Source, type SourceFile, parseSource } from '../table/source.js';
 import { suggest } from '../table/suggest.js';
+import { checkPod, podFormat, withPodText } from './podFormat.js';
+import { extendersOf } from './scheduler.js';
 
 export const DEFAULT_NAME = 'interlock';
 export const DEFAULT_NAMESPACE = ownNamespaceOf(DEFAULT_NAME);
@@ -35,6 +37,7 @@ export const installationFormat = mapping({
     .string()
     .regex(/^[1-9]\d*[MG]i$/, 'write it as 512Mi or 2Gi')
     .default('1Gi'),
+  ...podFormat,
 });
 
 /** What to install, and where. */
@@ -60,7 +63,7 @@ export function parseInstallation(project: Project, file: SourceFile): Installat
   const [source, second] = parseSource(file);
   if (!source) return defaultInstallation(all);
   second?.fail('An installation is one document. Remove this one.');
-  const declared = source.parse(installationFormat);
+  const declared = withPodText(source).parse(installationFormat);
   const controllers = declared.controllers
     ? [...new Set(mapAll(source.at('controllers').items(), (name) => name.lookUp('controller', installable)))]
     : all;
@@ -73,20 +76,28 @@ export function parseInstallation(project: Project, file: SourceFile): Installat
   );
   const settings = mapAll(source.at('settings').entries(), ([name, at]): [string, string] => {
     const setting = known('setting', name, at, knownSettings);
+    const text = textOfSetting(setting, at);
     try {
-      parseSetting(setting, String(at.value));
+      parseSetting(setting, text);
     } catch (error) {
       at.fail(messageOf(error));
     }
-    return [name, String(at.value)];
+    return [name, text];
   });
-  return {
+  const installation = {
     ...declared,
     namespace: declared.namespace ?? ownNamespaceOf(declared.name),
     controllers,
     featureGates: declared.featureGates ?? {},
     settings: Object.fromEntries(settings),
   };
+  checkPod(source, declared, extendersOf(installation));
+  return installation;
+}
+
+/** On every object but the CRDs. */
+export function labelsOf({ name }: Installation): Record<string, string> {
+  return { 'app.kubernetes.io/name': name };
 }
 
 function runningControllers({ controllers, featureGates, admissionPolicies }: Installation): Controller[] {
@@ -96,6 +107,12 @@ function runningControllers({ controllers, featureGates, admissionPolicies }: In
 /** The guards that our own pods serve. The others are policies. */
 export function webhookGuards(installation: Installation): Guard[] {
   return runningControllers(installation).flatMap(({ guards }) => guards);
+}
+
+/** The guards that the API server applies by itself. */
+export function policyGuards(installation: Installation): Guard[] {
+  const served = webhookGuards(installation);
+  return installation.controllers.flatMap(({ guards }) => guards).filter((guard) => !served.includes(guard));
 }
 
 export function isGuarded(installation: Installation): boolean {
@@ -123,6 +140,7 @@ export function accessOfInstallation(installation: Installation): Access[] {
     ...accessOf(runningControllers(installation), installation.settings),
     ...own('leader election', 'coordination.k8s.io', 'leases', ['create'], { namespace }),
     ...own('leader election', 'coordination.k8s.io', 'leases', ['get', 'update'], { namespace, name }),
+    ...own('an Event when a watch fails', 'events.k8s.io', 'events', ['create', 'patch'], { namespace }),
     ...(isGuarded(installation) && certificates === 'self' ? issuing : []),
   ];
 }

@@ -98,8 +98,11 @@ export function accessOf(
   settings: Readonly<Record<string, string>> = {},
 ): Access[] {
   const watches = watchesOf(controllers);
-  const watching = (resource: Resource, why: string): Permission[] =>
-    granter(watches.get(resource.kind)?.namespace, controllers)(resource, ['list', 'watch'], why);
+  // Each reader gets what it would have alone, so that it does not depend on the namespace of another controller's kind.
+  const watching = (resource: Resource, why: string, owner: string): Permission[] => {
+    const reader = controllers.filter(({ name }) => name === owner);
+    return granter(watches.get(resource.kind)?.namespace, reader)(resource, ['list', 'watch'], why);
+  };
   const placesOf = ({ within, namespace }: Read, owner: string): (string | undefined)[] => {
     const declared = within && controllers.find(({ name }) => name === owner)?.settings.get(within);
     return declared ? itemsOf(settings[`${owner}.${within}`] ?? declared.default) : [fixedText(namespace)];
@@ -109,14 +112,14 @@ export function accessOf(
       const live = read.live || rows.some(({ fresh }) => fresh?.includes(name));
       const verbs = live ? [(read.name ?? read.names) ? 'get' : 'list'] : [];
       return [
-        ...(read.watch ? watching(read.resource, `read ${name}`) : []),
+        ...(read.watch ? watching(read.resource, `read ${name}`, owner) : []),
         ...placesOf(read, owner).flatMap((place) =>
           granter(place, controllers)(read.resource, verbs, `live read ${name}`),
         ),
       ];
     });
   const running = (program: Program, { agent }: Controller): Permission[] => [
-    ...(program.kind === 'TransitionTable' ? watching(program.resource, 'the subject') : []),
+    ...(program.kind === 'TransitionTable' ? watching(program.resource, 'the subject', program.controller) : []),
     ...(program.kind === 'Sweep' ? reading(program.list, program.controller) : []),
     ...reading(program, program.controller),
     ...(program.kind === 'Guard' || program.kind === 'Procedure' || agent

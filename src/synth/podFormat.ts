@@ -1,0 +1,103 @@
+// The keys of interlock.yaml that shape the pod. They are written as in Kubernetes, which judges what is not checked here.
+import { z } from 'zod';
+import { Quantity } from '../table/cel/quantity.js';
+import { fields, mapping } from '../table/format/parts.js';
+import { mapAll } from '../table/problem.js';
+import type { Source } from '../table/source.js';
+
+export const DEFAULT_PORTS = { metrics: 8080, health: 8081, webhook: 9443 } as const;
+
+/** Our own volumes are named like this. */
+export const SECRET_VOLUME = 'secret-';
+
+function isQuantity(text: string): boolean {
+  try {
+    return Quantity.parse(text).nanos >= 0n;
+  } catch {
+    return false;
+  }
+}
+
+const name = z.string().min(1);
+/** `withPodText` has made it a string by the time it is parsed. The union is for editors. */
+const text = z.union([z.string(), z.number(), z.boolean()], 'expected a text').transform(String);
+const quantities = z.record(z.string(), text.refine(isQuantity, 'write a quantity, such as 500m or 2Gi')).optional();
+const port = z.int().min(1).max(65535);
+
+export const podFormat = {
+  imagePullSecrets: z.array(mapping({ name })).optional(),
+  nodeSelector: z.record(z.string(), text).optional(),
+  tolerations: z
+    .array(
+      mapping({
+        key: z.string().optional(),
+        operator: z.enum(['Exists', 'Equal']).optional(),
+        value: text.optional(),
+        effect: z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']).optional(),
+        tolerationSeconds: z.int().optional(),
+      }),
+    )
+    .optional(),
+  priorityClassName: name.optional(),
+  resources: mapping({ requests: quantities, limits: quantities }).optional(),
+  env: z.array(mapping({ name, value: text.optional(), valueFrom: fields.optional() })).optional(),
+  volumes: z.array(z.looseObject({ name })).optional(),
+  volumeMounts: z.array(z.looseObject({ name, mountPath: z.string().startsWith('/') })).optional(),
+  hostNetwork: z.boolean().default(false),
+  ports: mapping({
+    metrics: port.default(DEFAULT_PORTS.metrics),
+    health: port.default(DEFAULT_PORTS.health),
+    webhook: port.default(DEFAULT_PORTS.webhook),
+  }).default(DEFAULT_PORTS),
+};
+
+export type PodOptions = z.infer<z.ZodObject<typeof podFormat>>;
+
+/** The places that hold text, however much it looks like a number. `*` is every key or item. */
+const TEXT_PATHS = [
+  'namespace',
+  'priorityClassName',
+  'nodeSelector.*',
+  'tolerations.*.value',
+  'env.*.value',
+  'resources.*.*',
+].map((path) => path.split('.'));
+
+function withText(source: Source, paths: readonly string[][]): unknown {
+  const { value } = source;
+  if (paths.length === 0 || value === null) return value;
+  if (typeof value !== 'object') return paths.some((path) => path.length === 0) ? source.text : value;
+  const below = (key: string): string[][] =>
+    paths.filter(([first]) => first === '*' || first === key).map((path) => path.slice(1));
+  return Array.isArray(value)
+    ? source.items().map((item) => withText(item, below('*')))
+    : Object.fromEntries(source.entries().map(([key, child]) => [key, withText(child, below(key))]));
+}
+
+/** The document with those places as they were typed, so that `value: 0123` reaches the pod as `0123`. */
+export function withPodText(source: Source): Source {
+  return source.as(withText(source, TEXT_PATHS));
+}
+
+/** Refuses what the API server would take or refuse only after the rest of the manifests are in force. */
+export function checkPod(
+  source: Source,
+  pod: PodOptions,
+  extenders: readonly { setting: string; port: number }[],
+): void {
+  const volumes = new Map(pod.volumes?.map((volume) => [volume.name, volume]));
+  mapAll(source.at('volumeMounts').items(), (mount) => mount.at('name').lookUp('volume', volumes));
+  mapAll(source.at('volumes').items(), (volume) => {
+    if (new RegExp(`^${SECRET_VOLUME}\\d+$`).test(volume.at('name').text))
+      volume.at('name').fail("The controllers' own volumes have names like this. Choose another.");
+  });
+  const taken = new Map(extenders.map(({ setting, port }) => [port, setting]));
+  for (const [use, port] of source.at('ports').present ? Object.entries(pod.ports) : []) {
+    if (taken.has(port))
+      source
+        .at('ports')
+        .at(use)
+        .fail(`${use} and ${taken.get(port)} both have the port ${port}.`);
+    taken.set(port, use);
+  }
+}
