@@ -3,6 +3,7 @@ import type { EffectContext, StartContext, ControllerHooks, Modelled } from 'kub
 
 export const constants = {
     driver: "csi.vsphere.vmware.com",
+    provisionerKey: "volume.kubernetes.io/storage-provisioner",
     cviPrefix: "cns-volume-",
     cviFinalizer: "csi.vsphere.vmware.com/volume-protection",
     claimFinalizer: "interlock.dev/vm-owned-volume",

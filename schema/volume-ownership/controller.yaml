@@ -6,6 +6,7 @@ description: Hands vSphere disks from the CSI driver to VMs, and back.
 
 constants:
   driver: csi.vsphere.vmware.com
+  provisionerKey: volume.kubernetes.io/storage-provisioner
   cviPrefix: cns-volume-
   cviFinalizer: csi.vsphere.vmware.com/volume-protection
   claimFinalizer: interlock.dev/vm-owned-volume

@@ -5,7 +5,12 @@ metadata: { name: claim-deletion }
 description: The CSI driver would orphan a disk that it cannot find in CNS, or delete one that a VM is using.
 for: PersistentVolumeClaim
 operations: [DELETE]
-match: oldObject.?status.?phase.orValue("") == "Bound"
+# While we are down the API server refuses whatever matches, so another driver's claim must not. A claim has our finalizer
+# before its disk leaves CNS. The annotation covers a disk that someone else took out, until the table has seen it.
+match: >-
+  oldObject.?status.?phase.orValue("") == "Bound"
+  && (claimFinalizer in oldObject.metadata.?finalizers.orValue([])
+    || oldObject.metadata.?annotations[?provisionerKey].orValue("") == driver)
 onError: allow
 failurePolicy: Fail
 reads:
@@ -61,7 +66,11 @@ metadata: { name: claim-resize }
 description: Expanding an unlisted volume fails, or lists it again.
 for: PersistentVolumeClaim
 operations: [UPDATE]
-match: object.spec.resources.requests.storage != oldObject.spec.resources.requests.storage
+# Only the claims that claim-deletion matches, and for its reason.
+match: >-
+  object.spec.resources.requests.storage != oldObject.spec.resources.requests.storage
+  && (claimFinalizer in oldObject.metadata.?finalizers.orValue([])
+    || oldObject.metadata.?annotations[?provisionerKey].orValue("") == driver)
 onError: allow
 failurePolicy: Fail
 reads:
