@@ -17,6 +17,18 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: A replica has heard nothing about {{ $labels.kind }} for 15 minutes.
+      - alert: InterlockWatchFailing
+        expr: max by (kind) (interlock_watch_failing) == 1
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: A replica cannot watch {{ $labels.kind }}, so no table decides from it. /readyz?verbose says why.
+      - alert: InterlockControllerWaiting
+        expr: min by (controller) (interlock_controller_ready) == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The controller {{ $labels.controller }} lacks a CRD, a permission or a port. /readyz?verbose says which.
       - alert: InterlockNoLeader
         expr: absent(leader_election_master_status{name="interlock"} == 1)
         for: 5m

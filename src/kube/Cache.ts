@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sight } from '../table/agent.js';
 import { type KubeObject, keyOf, nameOfKey } from '../table/json.js';
 import type { ApiResource } from '../table/model.js';
+import { messageOf } from '../table/problem.js';
 import { ApiError, hasCode } from './ApiError.js';
 import type { KubeClient, ListOptions } from './KubeClient.js';
 import { type ChangeListener, Store } from './Store.js';
@@ -11,14 +12,27 @@ const MAX_DELAY_MS = 15_000;
 const LOOK_FOR_KIND_EVERY_MS = 3000;
 /** A watch that lasts this long shows that the server is well again. */
 const HEALTHY_AFTER_MS = 5000;
+/** A watch that is going to be refused is refused sooner than this. */
+const ACCEPTED_AFTER_MS = 1000;
+/** One or two failures are usual when an API server restarts, and the watch then resumes where it was. */
+const FAILURES_TOLERATED = 2;
+
+/** Why a cache does not follow the cluster. `code` is the server's status, or 0 if it gave none. */
+export interface WatchFailure {
+  code: number;
+  message: string;
+}
 
 export interface CacheOptions {
+  /** `optional`: that the cluster lacks it is no error to report. */
   resource: ApiResource & { optional?: boolean };
   namespace?: string | undefined;
   sight?: Sight | undefined;
   indexes?: Iterable<string>;
   onChange: ChangeListener;
   onError: (error: unknown) => void;
+  /** Called when `synced`, `missing` or `failure` may have changed. */
+  onStatus?: () => void;
 }
 
 function selectorsOf({ name, labels = {} }: Partial<Sight> = {}): Pick<ListOptions, 'fieldSelector' | 'labelSelector'> {
@@ -32,10 +46,12 @@ function selectorsOf({ name, labels = {} }: Partial<Sight> = {}): Pick<ListOptio
 /** Keeps a Store up to date by listing and watching, through any failure, until it is told to stop. */
 export class Cache {
   readonly store: Store;
-  /** Resolves once the first list is in. */
-  readonly synced: Promise<void>;
-  /** Resolves once the first list is in or has failed. */
-  readonly tried: Promise<void>;
+  /** The first list is in. */
+  synced: boolean = false;
+  /** The cluster does not have the kind, and the store is empty. */
+  missing: boolean = false;
+  /** While this is set the store is out of date, and nobody knows by how much. */
+  failure: WatchFailure | undefined;
   readonly #client: KubeClient;
   readonly #options: CacheOptions;
   /** Keys that are known or feared to have changed since the cached version. */
@@ -45,13 +61,11 @@ export class Cache {
   #round = new AbortController();
   #listed: boolean = false;
   #heardAt: number = performance.now();
-  #markTried!: () => void;
+  #failuresInARow: number = 0;
 
   constructor(client: KubeClient, options: CacheOptions) {
     this.#client = client;
     this.#options = options;
-    this.synced = this.relist();
-    this.tried = Promise.race([this.synced, new Promise<void>((resolve) => (this.#markTried = resolve))]);
     this.store = new Store(options.indexes ?? [], options.onChange);
   }
 
@@ -75,7 +89,7 @@ export class Cache {
       const began = performance.now();
       const atLeast = await this.#listAndWatch(signal).then(
         () => 0,
-        (error: unknown) => (signal.aborted ? 0 : this.#recover(error, signal)),
+        (error: unknown) => (signal.aborted ? 0 : this.#recover(error)),
       );
       const healthy =
         atLeast === LOOK_FOR_KIND_EVERY_MS || (performance.now() - began > HEALTHY_AFTER_MS && this.#listed);
@@ -90,34 +104,59 @@ export class Cache {
     const scope = { namespace, signal, ...selectorsOf(sight) };
     if (!this.#listed) {
       const { items, version } = await this.#client.list(resource, scope, (item) => this.store.lean(item));
-      this.#fill(version, items, signal);
+      signal.throwIfAborted();
       this.#listed = true;
+      this.#fill(version, items, false);
     }
-    await this.#client.watch(resource, this.store.position, scope, ({ type, object }) => {
-      const key = type === 'BOOKMARK' ? undefined : keyOf(object.metadata);
-      this.#heardAt = performance.now();
-      this.store.observe(object.metadata.resourceVersion, key, type === 'DELETED' ? undefined : object);
-    });
+    // A list alone proves nothing, as the right to watch is granted apart from the right to list.
+    const accepted = setTimeout(() => this.#recovered(), ACCEPTED_AFTER_MS);
+    try {
+      await this.#client.watch(resource, this.store.position, scope, ({ type, object }) => {
+        const key = type === 'BOOKMARK' ? undefined : keyOf(object.metadata);
+        this.#heardAt = performance.now();
+        this.store.observe(object.metadata.resourceVersion, key, type === 'DELETED' ? undefined : object);
+        this.#recovered();
+      });
+    } finally {
+      clearTimeout(accepted);
+    }
   }
 
-  #fill(version: string, items: readonly KubeObject[], signal: AbortSignal): void {
-    signal.throwIfAborted();
+  #fill(version: string, items: readonly KubeObject[], missing: boolean): void {
+    Object.assign(this, { synced: true, missing });
     this.store.replace(version, items);
     this.#heardAt = performance.now();
     for (const resolve of this.#waiting.splice(0)) resolve();
+    this.#options.onStatus?.();
+  }
+
+  #recovered(): void {
+    this.#failuresInARow = 0;
+    if (!this.failure) return;
+    this.failure = undefined;
+    this.#options.onStatus?.();
   }
 
   /** Returns how long to wait at least. */
-  #recover(error: unknown, signal: AbortSignal): number {
-    this.#markTried();
+  #recover(error: unknown): number {
+    const { code, retryAfterMs } = error instanceof ApiError ? error : { code: 0, retryAfterMs: 0 };
     // 410: the version is too old. 504: it is too new for this server. 404: the kind is gone.
-    if ([404, 410, 504].some((code) => hasCode(error, code))) this.#listed = false;
-    if (hasCode(error, 404) && this.#options.resource.optional) {
-      this.#fill('', [], signal);
+    if ([404, 410, 504].includes(code)) this.#listed = false;
+    if (code === 410) return retryAfterMs;
+    if (code !== 404 || !(this.#options.resource.optional || this.missing)) this.#options.onError(error);
+    if (code === 404) {
+      this.#fill('', [], true);
+      this.#recovered();
       return LOOK_FOR_KIND_EVERY_MS;
     }
-    if (!hasCode(error, 410)) this.#options.onError(error);
-    return error instanceof ApiError ? error.retryAfterMs : 0;
+    const refused = code >= 400 && code < 500 && code !== 429;
+    if ((this.#failuresInARow += 1) > FAILURES_TOLERATED || refused) {
+      // A resumed watch would not say when it has caught up, and a new list does.
+      this.#listed = false;
+      this.failure = { code, message: messageOf(error) };
+      this.#options.onStatus?.();
+    }
+    return retryAfterMs;
   }
 
   /** The object may have changed since `version` (undefined: since it was absent), in a way that no reply told us. */

@@ -1,84 +1,88 @@
 import type { Query } from '../engine/pass.js';
-import { Cache } from '../kube/Cache.js';
+import type { Cache } from '../kube/Cache.js';
 import type { KubeClient } from '../kube/KubeClient.js';
 import type { ChangeListener } from '../kube/Store.js';
-import type { Watch } from '../table/access.js';
-import type { Sight } from '../table/agent.js';
-import { type KubeObject, keyOf, nameOfKey, splitPath, stringsAt } from '../table/json.js';
-import type { Resource } from '../table/model.js';
-import { messageOf } from '../table/problem.js';
-import type { Logger } from './log.js';
+import { type Watch, watchesOf } from '../table/access.js';
+import { type KubeObject, keyOf } from '../table/json.js';
+import type { Controller, Gate, Resource } from '../table/model.js';
+import type { Caches } from './Caches.js';
 import { readLive } from './readLive.js';
+import { statusTopic, topicsOfQuery } from './topics.js';
 import type { Waker, Wakeups } from './Wakeups.js';
 
-/** Names one state of one object, so that a pass can tell its own writes from other changes. */
-export function changeOf(kind: string, key: string, object: KubeObject | undefined): string {
-  return `${kind} ${key} ${object?.metadata.resourceVersion ?? 'gone'}`;
-}
+export { changeOf } from './topics.js';
 
-/** Answers the engine's queries, from one cache a kind or from the server. */
+/** Answers one controller's queries, from the caches or from the server. */
 export class ClusterView {
+  readonly gates: readonly Gate[];
   readonly #client: KubeClient;
+  readonly #caches: Caches;
   readonly #wakeups: Wakeups;
-  readonly #caches = new Map<string, Cache>();
+  /** As if the controller ran alone, so another controller's kind is optional. */
   readonly #watches: ReadonlyMap<string, Watch>;
-  readonly #listeners = new Map<string, ChangeListener[]>();
-  #needed: ReadonlySet<string> = new Set();
+  /** A gate whose object cannot be read is off, so a kind that only gates read is not among these. */
+  readonly #needed: readonly string[];
+  /** An agent must keep its host running while the API server is away, so it goes on with what it last saw. */
+  readonly #worksOffline: boolean;
 
-  constructor(
-    client: KubeClient,
-    watches: ReadonlyMap<string, Watch & { sight?: Sight | undefined }>,
-    wakeups: Wakeups,
-    log: Logger,
-  ) {
+  constructor(client: KubeClient, caches: Caches, wakeups: Wakeups, controller?: Controller) {
+    this.gates = [...(controller?.gates.values() ?? [])];
     this.#client = client;
+    this.#caches = caches;
     this.#wakeups = wakeups;
-    this.#watches = watches;
-    for (const [kind, watch] of watches) {
-      const indexes = new Map([...watch.indexes].map((path) => [path, splitPath(path)]));
-      const onChange: ChangeListener = (key, before, after) => this.#changed(kind, indexes, key, before, after);
-      const onError = (error: unknown): void =>
-        log.warn({ kind, error: messageOf(error) }, 'cannot list or watch; trying again');
-      this.#caches.set(kind, new Cache(client, { ...watch, onChange, onError }));
-    }
+    this.#worksOffline = controller?.agent !== undefined;
+    this.#watches = watchesOf(controller ? [controller] : []);
+    this.#needed = [...watchesOf(controller ? [{ ...controller, gates: new Map() }] : []).keys()];
   }
 
-  async run(signal: AbortSignal): Promise<void> {
-    await Promise.all([...this.#caches.values()].map((cache) => cache.run(signal)));
+  /** Why each of its caches that cannot be read cannot. */
+  waitsFor(): string[] {
+    return [...this.#watches.keys()].flatMap((kind) => this.#whyUnusable(kind) ?? []);
   }
 
-  /** Resolves when the needed kinds are listed, and the others have been tried. */
-  async synced(needed: ReadonlySet<string>): Promise<void> {
-    this.#needed = needed;
-    await Promise.all([...this.#caches].map(([kind, cache]) => (needed.has(kind) ? cache.synced : cache.tried)));
+  /** Every cache that its tables need can be read. */
+  isUsable(): boolean {
+    return this.#needed.every((kind) => !this.#whyUnusable(kind));
   }
 
-  /** Resolves when the needed kinds have been listed afresh. */
-  async relist(): Promise<void> {
-    await Promise.all([...this.#caches].filter(([kind]) => this.#needed.has(kind)).map(([, cache]) => cache.relist()));
+  /** The server has listed or refused each of its kinds, so waiting longer would not help. */
+  isAnswered(): boolean {
+    return [...this.#watches.keys()].every((kind) => {
+      const { synced, failure } = this.#caches.get(kind) as Cache;
+      return failure ? failure.code > 0 || !this.#needed.includes(kind) : synced;
+    });
   }
 
-  staleness(): [kind: string, ms: number][] {
-    return [...this.#caches].map(([kind, cache]) => [kind, cache.stalenessMs]);
+  /** Resolves when it is usable, and those of these lists that it needs are in. */
+  async untilUsable(lists: ReadonlyMap<string, Promise<void>> = new Map()): Promise<void> {
+    await Promise.all(this.#needed.flatMap((kind) => lists.get(kind) ?? []));
+    await this.#caches.until(() => this.isUsable());
   }
 
   /** The cache that holds, or would hold, an object of this kind and namespace. */
   cacheFor(resource: Resource, namespace: string | undefined): Cache | undefined {
-    const confined = this.#watches.get(resource.kind)?.namespace;
+    const confined = this.#caches.watches.get(resource.kind)?.namespace;
     return confined === undefined || confined === namespace ? this.#caches.get(resource.kind) : undefined;
   }
 
   onChange(resource: Resource, listener: ChangeListener): void {
-    this.#listeners.set(resource.kind, [...(this.#listeners.get(resource.kind) ?? []), listener]);
+    this.#caches.onChange(resource.kind, listener);
   }
 
-  /** Never older than our own last write. With a waker, any later change to the answer calls it. */
+  /**
+   * Never older than our own last write, and never from a cache whose watch has failed: the read then fails too.
+   * With a waker, any later change to the answer calls it, and so does that cache's recovery.
+   */
   async read(query: Query, waker?: Waker): Promise<KubeObject[]> {
-    const cache = this.#caches.get(query.resource.kind);
+    const { kind } = query.resource;
+    const cache = this.#caches.get(kind);
     if (query.live || !cache) {
       this.#subscribe(query, waker);
       return readLive(this.#client, query);
     }
+    const why = this.#worksOffline ? undefined : this.#whyUnusable(kind);
+    if (why && waker) this.#wakeups.subscribe(statusTopic(kind), waker);
+    if (why) throw new Error(why);
     await cache.resolveDoubts();
     return this.readCached(query, waker);
   }
@@ -93,39 +97,11 @@ export class ClusterView {
     return namespace === undefined ? found : found.filter((object) => object.metadata.namespace === namespace);
   }
 
-  #subscribe({ resource: { kind }, name, keys, namespace, by, presenceOnly }: Query, waker: Waker | undefined): void {
-    if (!waker) return;
-    const named = name === undefined ? keys : [keyOf({ name, namespace })];
-    const topics = named?.map((key) => objectTopic(kind, key, presenceOnly)) ?? [listTopic(kind, namespace, by)];
-    for (const topic of topics) this.#wakeups.subscribe(topic, waker);
+  #whyUnusable(kind: string): string | undefined {
+    return this.#caches.whyUnusable(kind, this.#watches.get(kind)?.resource.optional === true);
   }
 
-  #changed(
-    kind: string,
-    indexes: ReadonlyMap<string, readonly string[]>,
-    key: string,
-    before: KubeObject | undefined,
-    after: KubeObject | undefined,
-  ): void {
-    for (const listener of this.#listeners.get(kind) ?? []) listener(key, before, after);
-    if (this.#wakeups.isEmpty) return;
-    const indexed = [...indexes].flatMap(([path, parts]) => {
-      const values = [...new Set([...stringsAt(before, parts), ...stringsAt(after, parts)])];
-      return (values.length > 0 ? [...values, undefined] : []).map((value) => ({ path, value }));
-    });
-    const lists = [undefined, ...indexed].flatMap((by) => [
-      listTopic(kind, undefined, by),
-      listTopic(kind, nameOfKey(key).namespace, by),
-    ]);
-    const presence = before?.metadata.uid === after?.metadata.uid ? [] : [objectTopic(kind, key, true)];
-    this.#wakeups.publish([objectTopic(kind, key), ...presence, ...lists], changeOf(kind, key, after));
+  #subscribe(query: Query, waker: Waker | undefined): void {
+    if (waker) for (const topic of topicsOfQuery(query)) this.#wakeups.subscribe(topic, waker);
   }
-}
-
-function objectTopic(kind: string, key: string, presenceOnly: boolean = false): string {
-  return `${kind}${presenceOnly ? '?' : ''} ${key}`;
-}
-
-function listTopic(kind: string, namespace: string | undefined, by: Query['by']): string {
-  return `${kind}s ${namespace ?? ''} ${by ? `${by.path}=${by.value ?? ''}` : ''}`;
 }

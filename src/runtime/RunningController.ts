@@ -4,6 +4,7 @@ import { camelCase } from '../table/names.js';
 import { messageOf } from '../table/problem.js';
 import { millisecondsOf } from '../table/settings.js';
 import type { AdmissionRequest } from './admissionServer.js';
+import type { ClusterView } from './ClusterView.js';
 import { Driver, type World } from './Driver.js';
 import { Effects } from './Effects.js';
 import { applyGuard } from './guarding.js';
@@ -28,12 +29,16 @@ export interface LoadedController {
 
 /** One controller's code, tables, sweeps, guards and procedures. The last two work at once; the rest waits for `start`. */
 export class RunningController {
+  readonly name: string;
+  readonly view: ClusterView;
   readonly #controller: Controller;
   readonly #driver: Driver;
   readonly #log: Logger;
   readonly #subjects = new Map<string, Subjects>();
   readonly #procedures: Record<string, Procedure<JsonObject, Json>>;
   readonly #runners: (TableRunner | SweepRunner)[];
+  #server: Server | undefined;
+  #serveError: string | undefined;
 
   constructor(
     { controller, settings, start }: LoadedController,
@@ -56,6 +61,8 @@ export class RunningController {
       this.#subjects.set(kind, subjects);
       return { driver, subjects, settings, workers: shared.workers, backoff, metrics: world.metrics, log };
     };
+    this.name = controller.name;
+    this.view = world.view;
     this.#controller = controller;
     this.#driver = driver;
     this.#log = log;
@@ -80,8 +87,20 @@ export class RunningController {
     ];
   }
 
-  serve(): Promise<Server | undefined> {
-    return this.#driver.world.effects.serve(this.#procedures);
+  /** What keeps it, or a part of it, from working. */
+  waitsFor(): string[] {
+    return [...this.view.waitsFor(), ...(this.#serveError ? [this.#serveError] : [])];
+  }
+
+  /** Starts its own server, if it has one. */
+  async serve(): Promise<void> {
+    try {
+      this.#server = await this.#driver.world.effects.serve(this.#procedures);
+      this.#serveError = undefined;
+    } catch (error) {
+      this.#serveError = messageOf(error);
+      throw error;
+    }
   }
 
   start(): void {
@@ -103,8 +122,8 @@ export class RunningController {
   }
 
   async stop(): Promise<void> {
-    await this.#driver.world.effects
-      .stop()
-      .catch((error: unknown) => this.#log.warn({ error: messageOf(error) }, 'the controller did not stop cleanly'));
+    await Promise.all([this.#server?.close(), this.#driver.world.effects.stop()]).catch((error: unknown) =>
+      this.#log.warn({ error: messageOf(error) }, 'the controller did not stop cleanly'),
+    );
   }
 }

@@ -4,8 +4,10 @@ import type { KubeClient } from '../kube/KubeClient.js';
 import { Lease, type LeaseOptions } from '../kube/Lease.js';
 import { asRun, watchesOf } from '../table/access.js';
 import { sightOf } from '../table/agent.js';
+import type { ObjectName } from '../table/json.js';
 import { messageOf } from '../table/problem.js';
 import { type AdmissionRequest, serveAdmission } from './admissionServer.js';
+import { Caches } from './Caches.js';
 import type { CertificateSource } from './certificates.js';
 import { ClusterView } from './ClusterView.js';
 import { EventRecorder } from './EventRecorder.js';
@@ -15,12 +17,14 @@ import type { Address } from './listen.js';
 import type { Logger } from './log.js';
 import { Metrics } from './Metrics.js';
 import { type LoadedController, RunningController } from './RunningController.js';
-import { serveHealth, serveMetrics } from './statusServers.js';
+import { type Readiness, serveHealth, serveMetrics } from './statusServers.js';
 import { Wakeups } from './Wakeups.js';
+import { reportWatchFailures } from './watchFailures.js';
 import { Writer } from './Writer.js';
 
 /** How long running passes get at a stop: inside a pod's 30 s, or so that a successor starts within 3 s. */
 const GRACE_MS = { alone: 20_000, elected: 1000 };
+const SERVE_AGAIN_MS = 5000;
 
 export interface RuntimeOptions {
   client: KubeClient;
@@ -32,6 +36,8 @@ export interface RuntimeOptions {
   /** For each table and each sweep. */
   workers: number;
   log: Logger;
+  /** The Deployment that gets an Event when a watch fails. */
+  deployment?: ObjectName | undefined;
   lease?: LeaseOptions | undefined;
   dryRun?: boolean | undefined;
   /** `lingerMs`: how long it goes on after a stop, while the Service's endpoints catch up. */
@@ -40,16 +46,23 @@ export interface RuntimeOptions {
   metricsAddress?: Address | undefined;
 }
 
-/** One process: every replica caches and serves, and the one that holds the Lease runs tables and sweeps. */
+/**
+ * One process: every replica caches and serves, and the one that holds the Lease runs tables and sweeps.
+ * A controller that lacks a CRD, a permission or a port waits alone, and joins the others when it has what it needs.
+ */
 export class Runtime {
   readonly #options: RuntimeOptions;
   readonly #metrics = new Metrics();
-  readonly #view: ClusterView;
+  readonly #caches: Caches;
+  readonly #events: EventRecorder;
   readonly #gates: Gates;
   readonly #lease: Lease | undefined;
   readonly #controllers: RunningController[];
   readonly #servers: Server[] = [];
+  /** What goes on in the background until the end of `run`. */
+  readonly #tasks: Promise<void>[] = [];
   #ready: boolean = false;
+  #awaitsCertificate: boolean = true;
   #abandoned: boolean = false;
 
   constructor(options: RuntimeOptions) {
@@ -64,30 +77,31 @@ export class Runtime {
     const watches = [...watchesOf(controllers.map(({ controller }) => controller))].map(
       ([kind, watch]) => [kind, { ...watch, sight: agent && sightOf(agent, kind) }] as const,
     );
-    const view = new ClusterView(client, new Map(watches), wakeups, log);
+    const caches = new Caches(client, new Map(watches), wakeups, log);
     this.#options = { ...options, controllers };
-    this.#view = view;
+    this.#caches = caches;
+    this.#events = new EventRecorder(client);
     this.#gates = new Gates(featureGates, wakeups, log);
     this.#lease =
       lease && new Lease(client, lease, (error) => log.warn({ error: messageOf(error) }, 'cannot reach the Lease'));
     const mayAct = (): boolean => !this.#abandoned && (this.#lease?.isHeld() ?? true);
     const world = {
-      view,
       metrics,
       mayAct,
       dryRun,
       recordsFailures: !agent,
       gates: this.#gates,
-      writer: new Writer(client, view),
-      events: new EventRecorder(client),
+      writer: new Writer(client, new ClusterView(client, caches, wakeups)),
+      events: this.#events,
     };
-    this.#controllers = controllers.map((loaded) => new RunningController(loaded, world, { wakeups, workers, log }));
+    this.#controllers = controllers.map((loaded) => {
+      const view = new ClusterView(client, caches, wakeups, loaded.controller);
+      return new RunningController(loaded, { ...world, view }, { wakeups, workers, log });
+    });
     client.onReply = (method, code) => metrics.requests.inc({ method, code: code || '<error>' });
-    metrics.gauge(
-      'interlock_watch_staleness_seconds',
-      'The time since the API server last confirmed a cache.',
-      ['kind'],
-      () => view.staleness().map(([kind, ms]) => [{ kind }, ms / 1000]),
+    caches.addGauges(metrics);
+    metrics.gauge('interlock_controller_ready', '0 while a controller waits for something.', ['controller'], () =>
+      this.#controllers.map((it) => [{ controller: it.name }, Number(it.waitsFor().length === 0)]),
     );
     if (lease)
       metrics.gauge('leader_election_master_status', '1 on the leader.', ['name'], () => [
@@ -104,9 +118,12 @@ export class Runtime {
     const stopping = signal.aborted ? Promise.resolve() : once(signal, 'abort');
     const watching = new AbortController();
     setMaxListeners(0, watching.signal);
-    const caches = this.#view.run(watching.signal);
+    const { deployment, dryRun, log } = this.#options;
+    this.#tasks.push(this.#caches.run(watching.signal));
+    if (deployment && !dryRun)
+      this.#tasks.push(reportWatchFailures(this.#caches, this.#events, deployment, log, watching.signal));
     try {
-      await this.#serve(signal, stopping);
+      await this.#serve(signal, stopping, watching.signal);
       if (!signal.aborted) await this.#lead(signal, stopping);
       const lost = !signal.aborted;
       this.#ready = false;
@@ -114,37 +131,66 @@ export class Runtime {
       if (lost) throw new Error('lost the Lease, so another replica may be acting');
     } finally {
       this.#ready = false;
+      watching.abort();
+      await Promise.all(this.#tasks);
       await Promise.all([
         ...this.#servers.map((server) => server.close()),
         ...this.#controllers.map((controller) => controller.stop()),
       ]);
-      watching.abort();
-      await caches;
-      this.#options.log.info({}, 'stopped');
+      log.info({}, 'stopped');
     }
   }
 
-  async #serve(signal: AbortSignal, stopping: Promise<unknown>): Promise<void> {
-    const { webhook, healthAddress, metricsAddress, log } = this.#options;
-    const controllers = this.#options.controllers.map(({ controller }) => controller);
-    if (healthAddress) this.#servers.push(await serveHealth(healthAddress, () => this.#ready && !signal.aborted));
+  async #serve(signal: AbortSignal, stopping: Promise<unknown>, ended: AbortSignal): Promise<void> {
+    const { healthAddress, metricsAddress, dryRun, log } = this.#options;
+    if (healthAddress) this.#servers.push(await serveHealth(healthAddress, () => this.#readiness(signal)));
     if (metricsAddress) this.#servers.push(await serveMetrics(metricsAddress, this.#metrics));
-    // A gate whose object cannot be read is off, so it does not hold up the start.
-    const needed = watchesOf(controllers.map((controller) => ({ ...controller, gates: new Map() })));
-    await Promise.race([this.#view.synced(new Set(needed.keys())), stopping]);
+    // A controller that is only slow is waited for, or a new pod would get requests before it can answer them.
+    const views = this.#controllers.map(({ view }) => view);
+    const canStart = (): boolean => views.every((view) => view.isAnswered()) && views.some((view) => view.isUsable());
+    await Promise.race([this.#caches.until(canStart), stopping]);
     if (signal.aborted) return;
-    for (const gate of controllers.flatMap(({ gates }) => [...gates.values()])) this.#gates.follow(gate, this.#view);
-    if (webhook && controllers.some(({ guards }) => guards.length > 0)) {
+    for (const view of views) for (const gate of view.gates) this.#gates.follow(gate, view);
+    const webhook = this.#webhook;
+    if (webhook) {
       const review = (request: AdmissionRequest): Promise<string | undefined> => this.#review(request);
       const server = await serveAdmission({ ...webhook, review, log, signal, metrics: this.#metrics });
       if (server) this.#servers.push(server);
+      this.#awaitsCertificate = false;
     }
-    for (const controller of this.#options.dryRun ? [] : this.#controllers) {
-      const server = await controller.serve();
-      if (server) this.#servers.push(server);
-    }
+    if (!dryRun) await this.#serveControllers(ended);
     this.#ready = true;
-    log.info({ controllers: controllers.map(({ name }) => name) }, 'ready');
+    log.info({ controllers: this.#controllers.map(({ name }) => name) }, 'ready');
+  }
+
+  /** Undefined if there is no guard to serve. */
+  get #webhook(): RuntimeOptions['webhook'] {
+    const { webhook, controllers } = this.#options;
+    return controllers.some(({ controller }) => controller.guards.length > 0) ? webhook : undefined;
+  }
+
+  /** A controller whose server cannot start keeps trying. Only if that goes for all of them does the process fail. */
+  async #serveControllers(ended: AbortSignal): Promise<void> {
+    const results = await Promise.allSettled(this.#controllers.map((controller) => controller.serve()));
+    if (results.every(({ status }) => status === 'rejected')) throw (results[0] as PromiseRejectedResult).reason;
+    const keepTrying = async (controller: RunningController, error: unknown): Promise<void> => {
+      this.#options.log.error({ controller: controller.name, error: messageOf(error) }, 'cannot serve; trying again');
+      for (let serving = false; !serving && (await sleep(SERVE_AGAIN_MS, true, { signal: ended }).catch(() => false));)
+        serving = await controller.serve().then(
+          () => true,
+          () => false,
+        );
+    };
+    for (const [index, controller] of this.#controllers.entries()) {
+      const result = results[index];
+      if (result?.status === 'rejected') this.#tasks.push(keepTrying(controller, result.reason));
+    }
+  }
+
+  #readiness(signal: AbortSignal): Readiness {
+    const admission = { name: 'admission', waitsFor: this.#awaitsCertificate ? ['it is not served yet'] : [] };
+    const controllers = this.#controllers.map((it) => ({ name: it.name, waitsFor: it.waitsFor() }));
+    return { ready: this.#ready && !signal.aborted, checks: [...controllers, ...(this.#webhook ? [admission] : [])] };
   }
 
   /** Resolves once all work has stopped, at the signal or on losing the Lease. */
@@ -154,11 +200,19 @@ export class Runtime {
     const keeping = new AbortController();
     const lost = lease?.keep(keeping.signal) ?? once(keeping.signal, 'abort');
     const ending = Promise.race([stopping, lost]);
-    // The caches may be older than the last leader's writes.
-    if (lease && !signal.aborted) await Promise.race([this.#view.relist(), ending]);
-    if (!signal.aborted && lease?.isHeld() !== false) {
-      this.#options.log.info({ identity: this.#options.lease?.identity }, 'leading');
-      for (const controller of this.#controllers) controller.start();
+    const leads = (): boolean => !signal.aborted && lease?.isHeld() !== false;
+    if (leads()) {
+      // The caches may be older than the last leader's writes.
+      const relisted = lease && this.#caches.relist();
+      let announced = false;
+      const join = async (controller: RunningController): Promise<void> => {
+        await controller.view.untilUsable(relisted);
+        if (!leads()) return;
+        if (!announced) this.#options.log.info({ identity: this.#options.lease?.identity }, 'leading');
+        announced = true;
+        controller.start();
+      };
+      for (const controller of this.#controllers) void join(controller);
     }
     await ending;
     await this.#drain(signal.aborted ? GRACE_MS[lease ? 'elected' : 'alone'] : 0);

@@ -1,6 +1,7 @@
 import type { KubeClient } from '../kube/KubeClient.js';
 import type { Json, JsonObject } from '../table/json.js';
 import type { Procedure } from '../table/model.js';
+import { Caches } from './Caches.js';
 import { ClusterView } from './ClusterView.js';
 import { Driver } from './Driver.js';
 import { Effects } from './Effects.js';
@@ -21,7 +22,7 @@ export async function callOnce(
   client: KubeClient,
 ): Promise<Json> {
   const [log, wakeups] = [createLogger('silent'), new Wakeups()];
-  const view = new ClusterView(client, new Map(), wakeups, log);
+  const view = new ClusterView(client, new Caches(client, new Map(), wakeups, log), wakeups);
   const effects = new Effects(controller, start, settings, log);
   const driver = new Driver({
     view,

@@ -21,6 +21,7 @@ export type KeyPair = { cert: string; key: string };
 export type WebhookConfiguration = KubeObject & {
   webhooks?: {
     name: string;
+    failurePolicy?: string;
     clientConfig: { url?: string; service?: { name: string; namespace: string; port?: number }; caBundle?: string };
   }[];
 };

@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { Caches } from '../../src/runtime/Caches.js';
 import { ClusterView } from '../../src/runtime/ClusterView.js';
 import { Wakeups } from '../../src/runtime/Wakeups.js';
 
@@ -11,7 +12,9 @@ test.each([
   ['is found replaced by a new list', 'a', 'b', 1],
   ['only changes', 'a', 'a', 0],
 ])('whoever tests for an object that %s (%s to %s) is woken %i times', (_, before, after, times) => {
-  const view = new ClusterView(undefined, new Map([[resource.kind, { resource, indexes: [] }]]), new Wakeups());
+  const wakeups = new Wakeups();
+  const caches = new Caches(undefined, new Map([[resource.kind, { resource, indexes: [] }]]), wakeups);
+  const view = new ClusterView(undefined, caches, wakeups);
   const list = (resourceVersion, uid) =>
     view
       .cacheFor(resource)
