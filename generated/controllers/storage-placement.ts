@@ -33,7 +33,7 @@ export interface StoragePlacementSettings {
   port: string;
   /** How long GetPodVMUUIDAnnotation waits in all. In milliseconds. */
   podWait: number;
-  /** The vSphere CSI driver's config file. Only a drain needs it. */
+  /** The vSphere CSI driver's config file. Only a drain needs it. If `csi-vsphere.conf` is missing, `vsphere-cloud-provider.conf` beside it is read. */
   vsphereConfig: string;
   /** How long to wait for one volume to move. In milliseconds. */
   relocateDeadline: number;

@@ -38,7 +38,9 @@ settings:
     type: duration
     default: 4m
   vsphereConfig:
-    description: The vSphere CSI driver's config file. Only a drain needs it.
+    description: >-
+      The vSphere CSI driver's config file. Only a drain needs it. If `csi-vsphere.conf` is missing,
+      `vsphere-cloud-provider.conf` beside it is read.
     type: string
     default: /etc/cloud/csi-vsphere.conf
     env: VSPHERE_CSI_CONFIG

@@ -1,6 +1,15 @@
 import { volumeId } from './createSpec.js';
+import {
+  type ChosenDatacenters,
+  type Datacenter,
+  chooseDatacenters,
+  datacentersIn,
+  describe,
+  propertyOf,
+} from './datacenters.js';
 import { canonicalUuid, parseDiskPath, sameDatastore } from './diskNames.js';
 import { UnusableError, isFault } from './errors.js';
+import { firstFound } from './findListed.js';
 import { type Session, serviceOf } from './Session.js';
 import { type Content, type Reference, type Xml, element, field, reference, referenceIn } from './xml.js';
 
@@ -8,52 +17,85 @@ import { type Content, type Reference, type Xml, element, field, reference, refe
 const TRUST_DATACENTER_MS = 5000;
 
 export interface FoundDisk {
+  /** The inventory path. */
   datacenter: string;
   uuid: string | undefined;
+}
+
+interface Datastore {
+  reference: Reference;
+  name: string | undefined;
+  url: string | undefined;
 }
 
 /** Datacenters, datastores, VMs and disk files of one vCenter. */
 export class Inventory {
   readonly #session: Session;
-  readonly #knownDatacenters = new Map<string, { found: Reference; at: number }>();
+  #chosen: { datacenters: ChosenDatacenters; at: number } | undefined;
 
   constructor(session: Session) {
     this.#session = session;
   }
 
-  /** The first configured datacenter that has this disk at this path. Datastore names are unique only within one. */
-  async findDisk(diskPath: string, signal: AbortSignal, wantedUuid?: string): Promise<FoundDisk | undefined> {
+  /** The configured datacenters. Fails if there is not one, as every disk would then seem gone. */
+  async datacenters(signal: AbortSignal): Promise<ChosenDatacenters> {
+    const at = performance.now();
+    if (this.#chosen && at - this.#chosen.at < TRUST_DATACENTER_MS) return this.#chosen.datacenters;
+    // Only folders are opened, so nothing inside a datacenter is read.
+    const name = field('name', 'folders');
+    const throughFolders = element(
+      'selectSet',
+      [name, field('type', 'Folder'), field('path', 'childEntity'), element('selectSet', name)],
+      'TraversalSpec',
+    );
+    const from = [reference('obj', serviceOf(await this.#session.login(), 'rootFolder')), throughFolders];
+    const all = datacentersIn(await this.#retrieve(['Folder', 'Datacenter'], ['name', 'parent'], from, signal));
+    const { datacenters: items, host } = this.#session.config;
+    const datacenters = chooseDatacenters(items, all);
+    if (all.length === 0) throw new UnusableError(`vCenter ${host} shows this user no datacenter`);
+    if (datacenters.found.length === 0) {
+      throw new UnusableError(
+        `vCenter ${host} has none of the datacenters: ${datacenters.problems.join('; ')}. It has ${describe(all)}`,
+      );
+    }
+    this.#chosen = { datacenters, at };
+    return datacenters;
+  }
+
+  /**
+   * The first configured datacenter that has this disk at this path. Datastore names are unique only within one, so
+   * the same path can lead to different disks. Either the UUID or the datastore's URL tells them apart.
+   */
+  async findDisk(
+    diskPath: string,
+    signal: AbortSignal,
+    known: { uuid?: string | undefined; datastoreUrl?: string | undefined } = {},
+  ): Promise<FoundDisk | undefined> {
     parseDiskPath(diskPath);
-    let searched = false;
-    for (const datacenter of this.#datacenters()) {
-      const found = await this.#findDatacenter(datacenter, signal);
-      if (!found) continue;
-      searched = true;
+    const { found } = await this.datacenters(signal);
+    const home = known.datastoreUrl && found.length > 1 && (await this.#findByUrl(known.datastoreUrl, signal));
+    return firstFound(home ? [home.datacenter] : found, async (datacenter) => {
       try {
         const reply = await this.#call(
           'virtualDiskManager',
           'QueryVirtualDiskUuid',
-          [field('name', diskPath.trim()), reference('datacenter', found)],
+          [field('name', diskPath.trim()), reference('datacenter', datacenter.reference)],
           signal,
         );
         const uuid = canonicalUuid(reply.textAt('returnval'));
-        if (!wantedUuid || uuid === canonicalUuid(wantedUuid)) return { datacenter, uuid };
+        return !known.uuid || uuid === canonicalUuid(known.uuid) ? { datacenter: datacenter.path, uuid } : undefined;
       } catch (error) {
-        if (!isFault(error, 'FileNotFound', 'InvalidDatastore', 'InvalidDatastorePath', 'NotFound')) throw error;
+        if (isFault(error, 'FileNotFound', 'InvalidDatastore', 'InvalidDatastorePath', 'NotFound')) return undefined;
+        throw error;
       }
-    }
-    if (searched) return undefined;
-    throw new UnusableError(
-      `vCenter ${this.#session.config.host} has none of the datacenters ${this.#datacenters().join(', ')}`,
-    );
+    });
   }
 
-  /** The datastores of this name, in the order of the configured datacenters. One in a folder is not found. */
+  /** The datastores of this name, in any folder, in the order of the configured datacenters. */
   async findDatastores(name: string, signal: AbortSignal): Promise<Reference[]> {
-    const found = await Promise.all(
-      this.#datacenters().map((datacenter) => this.#find(`${datacenter}/datastore/${name}`, signal)),
-    );
-    return found.filter((datastore) => datastore !== undefined);
+    const { found } = await this.datacenters(signal);
+    const datastores = await Promise.all(found.map((datacenter) => this.#datastoresOf(datacenter, signal)));
+    return datastores.flat().flatMap((datastore) => (datastore.name === name ? [datastore.reference] : []));
   }
 
   /** Where a first-class disk is now, if it is still on the datastore that the catalog noted. */
@@ -76,20 +118,7 @@ export class Inventory {
 
   /** The datastore with this URL, in any folder of a configured datacenter. */
   async findDatastoreByUrl(url: string, signal: AbortSignal): Promise<Reference | undefined> {
-    const toDatastores = element(
-      'selectSet',
-      [field('type', 'Datacenter'), field('path', 'datastore')],
-      'TraversalSpec',
-    );
-    for (const name of this.#datacenters()) {
-      const datacenter = await this.#findDatacenter(name, signal);
-      if (!datacenter) continue;
-      const from = [reference('obj', datacenter), field('skip', true), toDatastores];
-      const datastores = await this.#retrieve('Datastore', 'summary.url', from, signal);
-      const found = datastores.find((datastore) => sameDatastore(datastore.textAt('propSet/val'), url));
-      if (found) return referenceIn(found.first('obj'));
-    }
-    return undefined;
+    return (await this.#findByUrl(url, signal))?.datastore.reference;
   }
 
   async findVm(instanceUuid: string, signal: AbortSignal): Promise<Reference | undefined> {
@@ -98,14 +127,39 @@ export class Inventory {
   }
 
   async hasDisk(vm: Reference, volumeID: string, signal: AbortSignal): Promise<boolean> {
-    const [found] = await this.#retrieve('VirtualMachine', 'config.hardware.device', reference('obj', vm), signal);
+    const [found] = await this.#retrieve(['VirtualMachine'], ['config.hardware.device'], reference('obj', vm), signal);
     return found?.all('propSet/val/VirtualDevice/vDiskId/id').some(({ text }) => text === volumeID) === true;
   }
 
-  /** One property of the objects that `from` leads to. */
-  async #retrieve(type: string, property: string, from: Content, signal: AbortSignal): Promise<Xml[]> {
+  async #findByUrl(
+    url: string,
+    signal: AbortSignal,
+  ): Promise<{ datacenter: Datacenter; datastore: Datastore } | undefined> {
+    return firstFound((await this.datacenters(signal)).found, async (datacenter) => {
+      const datastore = (await this.#datastoresOf(datacenter, signal)).find((it) => sameDatastore(it.url, url));
+      return datastore && { datacenter, datastore };
+    });
+  }
+
+  async #datastoresOf(datacenter: Datacenter, signal: AbortSignal): Promise<Datastore[]> {
+    const toDatastores = element(
+      'selectSet',
+      [field('type', 'Datacenter'), field('path', 'datastore')],
+      'TraversalSpec',
+    );
+    const from = [reference('obj', datacenter.reference), field('skip', true), toDatastores];
+    return (await this.#retrieve(['Datastore'], ['name', 'summary.url'], from, signal)).map((object) => ({
+      reference: { type: 'Datastore', value: object.textAt('obj') ?? '' },
+      name: propertyOf(object, 'name'),
+      url: propertyOf(object, 'summary.url'),
+    }));
+  }
+
+  /** These properties of the objects of these types that `from` leads to. */
+  async #retrieve(types: string[], properties: string[], from: Content, signal: AbortSignal): Promise<Xml[]> {
+    const pathSet = properties.map((property) => field('pathSet', property));
     const specSet = element('specSet', [
-      element('propSet', [field('type', type), field('pathSet', property)]),
+      types.map((type) => element('propSet', [field('type', type), pathSet])),
       element('objectSet', from),
     ]);
     const objects: Xml[] = [];
@@ -116,30 +170,6 @@ export class Inventory {
       if (!token) return objects;
       page = await this.#call('propertyCollector', 'ContinueRetrievePropertiesEx', token, signal);
     }
-  }
-
-  #datacenters(): readonly string[] {
-    const { datacenters, host } = this.#session.config;
-    if (datacenters.length === 0) throw new UnusableError(`the vSphere config names no datacenters for ${host}`);
-    return datacenters;
-  }
-
-  async #findDatacenter(name: string, signal: AbortSignal): Promise<Reference | undefined> {
-    const [known, at] = [this.#knownDatacenters.get(name), performance.now()];
-    if (known && at - known.at < TRUST_DATACENTER_MS) return known.found;
-    const found = await this.#find(name, signal);
-    if (found) this.#knownDatacenters.set(name, { found, at });
-    return found;
-  }
-
-  async #find(path: string, signal: AbortSignal): Promise<Reference | undefined> {
-    const reply = await this.#call(
-      'searchIndex',
-      'FindByInventoryPath',
-      field('inventoryPath', `/${path.replace(/^\//, '')}`),
-      signal,
-    );
-    return referenceIn(reply.first('returnval'));
   }
 
   async #call(service: string, method: string, content: Content, signal: AbortSignal): Promise<Xml> {

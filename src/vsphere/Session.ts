@@ -1,13 +1,12 @@
+import { Account } from './Account.js';
 import type { VCenterConfig } from './config.js';
-import { TransportError, VCenterFault, isFault } from './errors.js';
+import { TransportError, isFault } from './errors.js';
 import { type SoapCall, type Versions, readVersions, soap } from './soap.js';
 import { Transport } from './Transport.js';
 import { type Reference, type Xml, field, referenceIn } from './xml.js';
 
 const LOGIN_TIMEOUT_MS = 60_000;
 const LOGOUT_TIMEOUT_MS = 3000;
-/** Repeats of a wrong password lock the account, which the CSI driver shares. */
-const REFUSED_LOGIN_PAUSE_MS = { first: 60_000, max: 900_000 };
 
 /** What is learnt at each login. An upgrade of vCenter ends every session, so none of it can go stale. */
 export interface Login {
@@ -31,10 +30,15 @@ export class Session {
   readonly #transport: Transport;
   #login: Promise<Login> | undefined;
   #successor: Session | undefined;
-  #refusal: { fault: VCenterFault; pauseMs: number; until: number } | undefined;
+  readonly #reloadConfig: () => void;
 
-  constructor(readonly config: VCenterConfig) {
+  /** `reloadConfig` is called before a login, and may give this session a successor. */
+  constructor(
+    readonly config: VCenterConfig,
+    reloadConfig: () => void = () => undefined,
+  ) {
     this.#transport = new Transport(config);
+    this.#reloadConfig = reloadConfig;
   }
 
   /** Calls that are under way go on with the new settings, so that an old password is never tried again. */
@@ -43,7 +47,11 @@ export class Session {
   }
 
   login(): Promise<Login> {
-    if (this.#successor) return this.#successor.login();
+    if (!this.#login) this.#reloadConfig();
+    return this.#successor ? this.#successor.login() : this.#ownLogin();
+  }
+
+  #ownLogin(): Promise<Login> {
     this.#login ??= this.#logIn().catch((error: unknown) => {
       this.#login = undefined;
       // Whatever happened to the login, the caller's own request was not sent.
@@ -55,8 +63,9 @@ export class Session {
   /** A request that is refused for an expired login was not carried out, so it is repeated, once. */
   async call(call: SoapCall, signal: AbortSignal): Promise<Xml> {
     for (let again = true; ; again = false) {
+      if (!this.#login) this.#reloadConfig();
       if (this.#successor) return this.#successor.call(call, signal);
-      const login = this.login();
+      const login = this.#ownLogin();
       try {
         return (await soap(this.#transport, call, { ...(await login), signal })).response;
       } catch (error) {
@@ -87,29 +96,21 @@ export class Session {
   }
 
   async #logIn(): Promise<Login> {
-    if (this.#refusal && performance.now() < this.#refusal.until) throw this.#refusal.fault;
     const { host, user, password } = this.config;
-    const signal = AbortSignal.timeout(LOGIN_TIMEOUT_MS);
-    const versions = await readVersions(this.#transport, signal);
+    const account = Account.of(user);
+    account.checkAllowed(this.config);
+    const versions = await readVersions(this.#transport, AbortSignal.timeout(LOGIN_TIMEOUT_MS));
     const send = (method: string, target: Reference, content?: SoapCall['content']): ReturnType<typeof soap> =>
-      soap(this.#transport, { service: 'vim25', method, target, content }, { versions, signal });
+      soap(
+        this.#transport,
+        { service: 'vim25', method, target, content },
+        { versions, signal: AbortSignal.timeout(LOGIN_TIMEOUT_MS) },
+      );
     const { response } = await send('RetrieveServiceContent', { type: 'ServiceInstance', value: 'ServiceInstance' });
     const services = response.first('returnval') ?? response;
-    const reply = await send('Login', serviceOf({ services }, 'sessionManager'), [
-      field('userName', user),
-      field('password', password),
-    ]).catch((error: unknown) => {
-      if (!(error instanceof VCenterFault)) throw error;
-      // Without the server's text: a parser's complaint can quote the request.
-      const fault = new VCenterFault(error.type, `${host} refused the login of ${user}`);
-      const pauseMs = Math.min(
-        this.#refusal ? this.#refusal.pauseMs * 2 : REFUSED_LOGIN_PAUSE_MS.first,
-        REFUSED_LOGIN_PAUSE_MS.max,
-      );
-      if (error.type === 'InvalidLogin') this.#refusal = { fault, pauseMs, until: performance.now() + pauseMs };
-      throw fault;
-    });
-    this.#refusal = undefined;
+    const reply = await account.logIn(this.config, () =>
+      send('Login', serviceOf({ services }, 'sessionManager'), [field('userName', user), field('password', password)]),
+    );
     const cookie = reply.cookies.find((candidate) => candidate.startsWith('vmware_soap_session='))?.split(';')[0];
     if (!cookie) throw new TransportError(`${host} set no session cookie`, false);
     return {

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:https';
 import { isIP } from 'node:net';
+import { delimiter } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { type TLSSocket, connect } from 'node:tls';
 import type { VCenterConfig } from './config.js';
@@ -16,6 +17,20 @@ export interface HttpReply {
   body: string;
 }
 
+/** Read for each connection, so a rotated file needs no restart. */
+function readAuthorities(caFile: string): string[] {
+  return caFile.split(delimiter).map((file) => {
+    let pem: string;
+    try {
+      pem = readFileSync(file, 'utf8');
+    } catch (error) {
+      throw new Error(`cannot read its ca-file (is the folder mounted?): ${(error as Error).message}`);
+    }
+    if (!pem.includes('-----BEGIN CERTIFICATE-----')) throw new Error(`its ca-file ${file} holds no PEM certificate`);
+    return pem;
+  });
+}
+
 /** Hands a connection to a request only once its certificate has passed, so no byte goes to a stranger. */
 class VerifyingAgent extends Agent {
   readonly #config: VCenterConfig;
@@ -27,8 +42,16 @@ class VerifyingAgent extends Agent {
 
   override createConnection(_: unknown, callback?: (error: Error | null, socket: Duplex) => void): undefined {
     const { host, port, caFile } = this.#config;
-    const ca = caFile && !this.#config.insecure ? readFileSync(caFile) : undefined;
-    const socket = connect({ host, port, ca, rejectUnauthorized: false, ...(!isIP(host) && { servername: host }) });
+    const ca = caFile && !this.#config.insecure ? readAuthorities(caFile) : undefined;
+    // Go trusts any certificate in the file, and vCenter's own authority is often an intermediate one.
+    const trust = ca && { ca, allowPartialTrustChain: true };
+    const socket = connect({
+      host,
+      port,
+      ...trust,
+      rejectUnauthorized: false,
+      ...(!isIP(host) && { servername: host }),
+    });
     const timer = setTimeout(() => socket.destroy(new Error('timed out while connecting')), CONNECT_TIMEOUT_MS).unref();
     const finish = (error: Error | null): void => {
       clearTimeout(timer);

@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
-import { decodeText } from 'kube-interlock';
 import { Catalog } from './Catalog.js';
-import { type VCenterConfig, type VSphereConfig, parseConfig } from './config.js';
+import type { VCenterConfig, VSphereConfig } from './config.js';
+import { readConfigFile } from './configFile.js';
 import { UnusableError } from './errors.js';
 import { Inventory } from './Inventory.js';
 import { Session } from './Session.js';
@@ -20,7 +19,7 @@ export interface VCenter {
 type Report = (fields: Record<string, string>, message: string) => void;
 
 export function reportTo(log: Record<'info' | 'warn', Report>): Report {
-  return (fields, message) => log['error' in fields ? 'warn' : 'info'](fields, message);
+  return (fields, message) => log['error' in fields || 'warning' in fields ? 'warn' : 'info'](fields, message);
 }
 
 /**
@@ -37,6 +36,7 @@ export class VSphere {
   #vCenters: readonly VCenter[] = [];
   #lookedAt: number = -Infinity;
   #complaint: string | undefined;
+  #warnings: readonly string[] = [];
 
   constructor(file: string, env: NodeJS.ProcessEnv, report: Report = () => undefined) {
     this.#file = file;
@@ -49,6 +49,12 @@ export class VSphere {
     this.#reload();
     if (!this.#config) throw new UnusableError(this.#complaint);
     return this.#config;
+  }
+
+  /** What the file has that looks like a mistake but stops nothing. */
+  get warnings(): readonly string[] {
+    this.#reload();
+    return this.#warnings;
   }
 
   /** The named vCenter, or all of them. An unknown name is an error: asking the others would make its volumes seem gone. */
@@ -66,47 +72,36 @@ export class VSphere {
     );
   }
 
-  #read(): VSphereConfig {
-    let bytes: Buffer;
-    try {
-      bytes = readFileSync(this.#file);
-    } catch (error) {
-      throw new UnusableError(`cannot read the vSphere config: ${(error as Error).message}`);
-    }
-    const content = decodeText(bytes);
-    // A guess would send a wrong password, and lock the account.
-    if (content === undefined) throw new UnusableError(`${this.#file} is not UTF-8; save it as UTF-8`);
-    return parseConfig(this.#file, content, this.#env);
-  }
-
   #reload(): void {
     if (performance.now() - this.#lookedAt < LOOK_AT_FILE_EVERY_MS) return;
     this.#lookedAt = performance.now();
-    try {
-      const config = this.#read();
-      this.#complaint = undefined;
-      if (JSON.stringify(config) === JSON.stringify(this.#config)) return;
-      this.#report({ file: this.#file }, `${this.#config ? 'reloaded' : 'loaded'} the vSphere config`);
-      this.#config = config;
-      this.#connect(config);
-    } catch (error) {
-      const { message } = error as Error;
-      if (message !== this.#complaint)
+    const reading = readConfigFile(this.#file, this.#env);
+    for (const warning of reading.warnings.filter((warning) => !this.#warnings.includes(warning)))
+      this.#report({ warning }, 'the vSphere config may have a mistake');
+    this.#warnings = reading.warnings;
+    if ('error' in reading) {
+      if (reading.error !== this.#complaint)
         this.#report(
-          { error: message },
+          { error: reading.error },
           this.#config
             ? 'keeping the last good vSphere config'
             : 'no call can be made until the vSphere config is mended',
         );
-      this.#complaint = message;
+      this.#complaint = reading.error;
+      return;
     }
+    this.#complaint = undefined;
+    if (JSON.stringify(reading.config) === JSON.stringify(this.#config)) return;
+    this.#report({ file: reading.file }, `${this.#config ? 'reloaded' : 'loaded'} the vSphere config`);
+    this.#config = reading.config;
+    this.#connect(reading.config);
   }
 
   /** Keeps the session of each vCenter whose settings are unchanged. */
   #connect({ vCenters }: VSphereConfig): void {
     const before = this.#vCenters;
     const open = (config: VCenterConfig): VCenter => {
-      const session = new Session(config);
+      const session = new Session(config, () => this.#reload());
       return { host: config.host, session, catalog: new Catalog(session), inventory: new Inventory(session) };
     };
     this.#vCenters = vCenters.map(

@@ -1,25 +1,32 @@
 import { UnusableError } from './errors.js';
-import { type Section, parseGcfg } from './gcfg.js';
+import type { Section } from './gcfg.js';
 
 export interface VCenterConfig {
   host: string;
   port: number;
   user: string;
   password: string;
-  /** Inventory paths. */
+  /** Each is an ID, a name or an inventory path. None means every datacenter. */
   datacenters: readonly string[];
   insecure: boolean;
+  /** One path, or several with colons between them. */
   caFile: string | undefined;
   /** Hex digits in upper case, with no colons. */
   thumbprint: string | undefined;
 }
 
 export interface VSphereConfig {
+  /** The ID under which the driver lists this cluster's volumes. */
   clusterID: string | undefined;
+  /** Every ID under which CNS may have them, with `clusterID` first. */
+  knownClusterIDs: readonly string[];
+  /** As the file has it, with no prefix. */
+  supervisorID: string | undefined;
   clusterDistribution: string | undefined;
   vCenters: readonly VCenterConfig[];
 }
 
+const SUPERVISOR_PREFIX = 'vSphereSupervisorID-';
 const OVERRIDES: Readonly<Record<string, string>> = {
   user: 'VSPHERE_USER',
   password: 'VSPHERE_PASSWORD',
@@ -29,16 +36,23 @@ const OVERRIDES: Readonly<Record<string, string>> = {
 };
 
 /** Reads the vSphere CSI driver's config file. `env` overrides its `[Global]` section, as it does for the driver. */
-export function parseConfig(file: string, content: string, env: NodeJS.ProcessEnv): VSphereConfig {
-  const sections = parseGcfg(file, content);
+export function configOf(file: string, sections: readonly Section[], env: NodeJS.ProcessEnv): VSphereConfig {
   const global = sections.find(({ name }) => name === 'global');
   const globalValue = (key: string): string | undefined => env[OVERRIDES[key] ?? ''] || global?.values.get(key)?.text;
   const vCenters = sections
     .filter(({ name }) => name === 'virtualcenter')
     .map((section) => vCenterOf(file, section, globalValue));
   if (vCenters.length === 0) throw new UnusableError(`${file} has no [VirtualCenter "host"] section`);
+  const supervisorID = globalValue('supervisor-id') || undefined;
+  const knownClusterIDs = [
+    supervisorID && SUPERVISOR_PREFIX + supervisorID,
+    globalValue('cluster-id'),
+    supervisorID,
+  ].filter((id): id is string => Boolean(id));
   return {
-    clusterID: globalValue('cluster-id') || globalValue('supervisor-id') || undefined,
+    clusterID: knownClusterIDs[0],
+    knownClusterIDs,
+    supervisorID,
     clusterDistribution: globalValue('cluster-distribution') || undefined,
     vCenters,
   };

@@ -1,5 +1,11 @@
 import type { Xml } from './xml.js';
 
+/** For faults whose own text may be only a message key. */
+const EXPLANATIONS = new Map([
+  // The driver answers this one by listing the disk again. We never do, as a VM may own the disk.
+  ['CnsNotRegisteredFault', 'the disk exists, but CNS does not list it as a volume, so it was left as it is'],
+]);
+
 /** vCenter said no, at any of its three levels: the request, the task, or one volume. The call is over. */
 export class VCenterFault extends Error {
   constructor(
@@ -7,7 +13,7 @@ export class VCenterFault extends Error {
     text: string | undefined,
     readonly detail?: Xml,
   ) {
-    super(text ? `${type}: ${text}` : type);
+    super([type, EXPLANATIONS.get(type), text].filter(Boolean).join(': '));
   }
 
   /** From a `LocalizedMethodFault`, which is how tasks and volume results carry one. */

@@ -1,14 +1,14 @@
 import type { ListedVolume } from './Catalog.js';
 import type { VCenter } from './VSphere.js';
 
-/** One vCenter that is down does not hide what another has. But "nowhere" takes an answer from all of them. */
-export async function firstFound<T>(
-  vCenters: readonly VCenter[],
-  find: (vCenter: VCenter) => Promise<T | undefined>,
+/** One place that fails does not hide what another has. But "nowhere" takes an answer from all of them. */
+export async function firstFound<TPlace, T>(
+  places: readonly TPlace[],
+  find: (place: TPlace) => Promise<T | undefined>,
 ): Promise<T | undefined> {
   const failures: unknown[] = [];
-  for (const vCenter of vCenters) {
-    const found = await find(vCenter).catch((error: unknown) => void failures.push(error));
+  for (const place of places) {
+    const found = await find(place).catch((error: unknown) => void failures.push(error));
     if (found) return found;
   }
   if (failures.length > 0) throw failures[0];

@@ -4,8 +4,9 @@ export interface Section {
   /** In lower case, as are the keys. */
   name: string;
   label: string | undefined;
-  /** A key with no `=` has the value `true`. */
-  values: Map<string, { text: string; line: number }>;
+  line: number;
+  /** A bare key has no `=`, and the value `true`. */
+  values: Map<string, { text: string; line: number; bare: boolean }>;
 }
 
 const ESCAPES: Readonly<Record<string, string>> = { '\\': '\\', '"': '"', n: '\n', t: '\t' };
@@ -28,14 +29,18 @@ export function parseGcfg(file: string, content: string): Section[] {
         fail('write a section as [Global] or [VirtualCenter "host"]');
       const [name, label] = [written.toLowerCase(), quoted?.replace(/\\(.)/g, '$1')];
       current = sections.find((section) => section.name === name && section.label === label);
-      if (!current) sections.push((current = { name, label, values: new Map() }));
+      if (!current) sections.push((current = { name, label, line, values: new Map() }));
       continue;
     }
     const [, key = '', rest] =
       /^([a-z][\w-]*)\s*(?:=(.*)|[#;].*)?$/is.exec(text) ?? fail('write a setting as key = "value"');
     const at = line;
     const value = rest === undefined ? 'true' : readValue(rest, () => lines[line++] ?? '', fail);
-    (current ?? fail('a setting must be inside a section')).values.set(key.toLowerCase(), { text: value, line: at });
+    (current ?? fail('a setting must be inside a section')).values.set(key.toLowerCase(), {
+      text: value,
+      line: at,
+      bare: rest === undefined,
+    });
   }
   return sections;
 }

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, jest, test } from '@jest/globals';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { Disks } from '../../src/controllers/storage-placement/Disks.js';
+import { Cns } from '../../src/controllers/volume-ownership/Cns.js';
 import { VSphere } from '../../src/vsphere/VSphere.js';
 import { type Cluster, eventually, startCluster } from '../support/cluster.js';
 import { start } from '../support/interlock.js';
@@ -9,6 +10,22 @@ import { DRIVER, FINALIZER, NAMESPACE, SIZE, isGreen } from '../volume-ownership
 
 const { signal } = new AbortController();
 let cluster: Cluster, vcsim, vSphere: VSphere, config: string;
+const others: VSphere[] = [];
+
+/** What govmomi's finder makes of an item of `datacenters`: its ID and path, or "none". */
+async function askFinder(item: string) {
+  const from = vcsim.seen.stdout.length;
+  vcsim.child.stdin.write(`${item}\n`);
+  await eventually(() => expect(vcsim.seen.stdout.slice(from)).toMatch(/\n$/));
+  return vcsim.seen.stdout.slice(from, -1);
+}
+
+function withDatacenters(datacenters: string) {
+  const file = `${config}.${others.length}`;
+  writeFileSync(file, `${readFileSync(config, 'utf8')}\ndatacenters = "${datacenters}"`);
+  others.push(new VSphere(file, {}));
+  return others.at(-1);
+}
 
 beforeAll(async () => {
   cluster = await startCluster(undefined, ['volume-ownership']);
@@ -23,7 +40,7 @@ beforeAll(async () => {
     `port = ${parseInt(vcsim.seen.stdout)}`,
     'user = "CORP\\\\svc-k8s"',
     'password = "<&> é"',
-    'datacenters = DC0',
+    `datacenters = ${(await askFinder('DC0')).split(' ')[0]}`,
     'insecure-flag = true',
   ];
   writeFileSync(config, ['[Global]', 'cluster-id = interop', '[VirtualCenter "127.0.0.1"]', ...section].join('\n'));
@@ -31,7 +48,7 @@ beforeAll(async () => {
 }, 600_000);
 
 afterAll(async () => {
-  await vSphere?.close();
+  await Promise.all([vSphere, ...others].map((it) => it?.close()));
   await cluster?.stop();
   vcsim?.child.stdin.end();
   await vcsim?.ended;
@@ -153,3 +170,57 @@ test("the client logs in again after the server has ended its session, and reads
   expect((await session.login()).cookie).not.toBe(before.cookie);
   expect(await catalog.offersTwoPhase(signal)).toBe(false);
 });
+
+test("an item of datacenters means to us what it means to govmomi's finder", async () => {
+  const [id] = (await askFinder('DC1')).split(' ');
+  const found = [
+    id,
+    `Datacenter:${id}`,
+    'DC0',
+    '/DC0',
+    'DC1',
+    'F0/DC1',
+    '/F0/DC1',
+    './F0/DC1',
+    'F0/DC1/',
+    'F0//DC1',
+  ].concat(['Zürich (1)', 'F0/eu west/Twin', 'F0/Twin', 'datacenter-99999', 'Z*', '/*/DC?', '*C1']);
+  const refused = ['Twin', 'DC*', '/DC1', 'DC1/', 'eu west/Twin', 'dc1', 'F0', 'datacenter-424242', 'Z.rich (1)'];
+  for (const item of [...found, ...refused]) {
+    const ours = await withDatacenters(item)
+      .vCenters()[0]
+      .inventory.datacenters(signal)
+      .then(
+        ({ found: [{ reference, path }] }) => `${reference.value} /${path}`,
+        (error) => (error.message.includes('has none of the datacenters') ? 'none' : error),
+      );
+    expect([item, ours, ours === 'none']).toEqual([item, await askFinder(item), refused.includes(item)]);
+  }
+});
+
+test.each(['its ID', 'DC1', '/F0/DC1', ''])(
+  'with datacenters = "%s" a disk on a datastore in a folder is found, and not its namesake in another datacenter',
+  async (item) => {
+    const chosen = withDatacenters(item === 'its ID' ? (await askFinder('DC1')).split(' ')[0] : item);
+    const [{ catalog, inventory }] = chosen.vCenters();
+    const create = async (datastore) => {
+      const spec = { cluster: { id: 'interop', flavor: 'VANILLA' }, pv: { name: 'pv' }, claim: { name: '' } };
+      const id = await catalog.create({ ...spec, backing: { form: 'new', datastore, capacityInMb: 1 } }, signal);
+      return catalog.find(id, signal);
+    };
+    const datastores = await inventory.findDatastores('LocalDS_0', signal);
+    expect(datastores).toHaveLength(item ? 1 : 2);
+    const { volumeID, diskPath, datastoreUrl } = await create(datastores.at(-1));
+    expect(await inventory.findDatastoreByUrl(datastoreUrl, signal)).toEqual(datastores.at(-1));
+    expect(await inventory.livePath(volumeID, diskPath, signal)).toBe(diskPath);
+
+    // This simulator's datastores are local folders.
+    const [inOther] = await vSphere.vCenters()[0].inventory.findDatastores('LocalDS_0', signal);
+    const namesake = join((await create(inOther)).datastoreUrl, diskPath.split('] ')[1]);
+    mkdirSync(dirname(namesake), { recursive: true });
+    writeFileSync(namesake, '');
+    const cns = new Cns(chosen, { unregisterWith: 'auto', targetVolumeType: 'FCD' }, undefined);
+    const { diskUUID } = await cns.locate({ volumeID }, { signal });
+    expect(await inventory.findDisk(diskPath, signal, { uuid: diskUUID })).toMatchObject({ datacenter: 'F0/DC1' });
+  },
+);

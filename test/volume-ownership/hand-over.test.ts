@@ -64,7 +64,7 @@ describe('with no faults', () => {
     // The datacenter is looked up by the clock.
     const calls = rig.cns.exchanges
       .slice(from)
-      .filter(({ body }) => !body.includes('FindByInventoryPath'))
+      .filter(({ body }) => !body.includes('<path>childEntity</path>'))
       .map(({ body }) => /Body><(\w+)/.exec(body)[1]);
     const asTask = (method) => [method, 'RetrievePropertiesEx'];
     expect(calls).toEqual([

@@ -132,13 +132,13 @@ test('a datacenter is looked up once for many disks, and again after five second
   connect({ datacenters: ['Datacenter'] });
   const inventory = new Inventory(sessions.at(-1));
   const { diskPath } = await catalog.find(id, signal);
-  const lookUps = [];
+  const [lookUps, polls] = [[], await count('RetrievePropertiesEx')];
   const clock = jest.spyOn(performance, 'now');
   try {
     for (const now of [0, 4900, 5100]) {
       clock.mockReturnValue(now);
       expect(await inventory.findDisk(diskPath, signal)).toMatchObject({ datacenter: 'Datacenter' });
-      lookUps.push(await count('FindByInventoryPath'));
+      lookUps.push((await count('RetrievePropertiesEx')) - polls);
     }
   } finally {
     clock.mockRestore();

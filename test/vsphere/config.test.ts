@@ -1,8 +1,10 @@
 import { expect, test } from '@jest/globals';
-import { parseConfig } from '../../src/vsphere/config.js';
+import { configOf } from '../../src/vsphere/config.js';
 import { folderUrl } from '../../src/vsphere/diskNames.js';
+import { parseGcfg } from '../../src/vsphere/gcfg.js';
 import { chooseMethod } from '../../src/vsphere/ways.js';
 
+const parseConfig = (file: string, text: string, env) => configOf(file, parseGcfg(file, text), env);
 const withLines = (lines: string, env = {}) =>
   parseConfig('csi.conf', `[VirtualCenter "vc"]\nuser = a@b\n${lines}`, env).vCenters[0];
 
@@ -54,7 +56,7 @@ test('a file as Windows saves it, with defaults, repeats and unknown keys, gives
     .join('\r\n');
   const shared = { user: 'CORP\\svc-k8s', datacenters: ['a', 'folder/b'] };
   expect(parseConfig('csi.conf', text, { VSPHERE_PASSWORD: 'from-env' })).toMatchObject({
-    clusterID: 'sv',
+    clusterID: 'vSphereSupervisorID-sv',
     vCenters: [
       { ...shared, host: 'One', port: 8443, password: 'from-env', insecure: true },
       { ...shared, host: 'two', port: 443, password: 'own', insecure: false },

@@ -43,9 +43,13 @@ export class Cns implements cns.CnsEffects {
         (volume.diskPath && ((await vCenter.inventory.livePath(volumeID, volume.diskPath, signal)) ?? volume.diskPath));
       if (!diskPath) throw new UnusableError('vCenter does not say where the disk is');
       // A disk that cannot be found by its path now could not be put back by it later.
-      const disk = await vCenter.inventory.findDisk(diskPath, signal);
+      const disk = await vCenter.inventory.findDisk(diskPath, signal, { datastoreUrl: volume.datastoreUrl });
       if (!disk) throw new UnusableError(`no configured datacenter has a disk at ${diskPath}`);
-      const cluster = volume.clusters.find(({ id }) => id === this.#vSphere.config.clusterID) ?? volume.clusters[0];
+      // A Supervisor's volume may be listed for a guest cluster too.
+      const ours = this.#vSphere.config.knownClusterIDs.flatMap((known) =>
+        volume.clusters.filter(({ id }) => id === known),
+      );
+      const cluster = ours[0] ?? volume.clusters[0];
       const clusterID = this.#clusterID(cluster?.id);
       const { storagePolicyID } = volume;
       return {
@@ -172,7 +176,7 @@ export class Cns implements cns.CnsEffects {
     signal: AbortSignal,
   ): Promise<{ vCenter: VCenter; datacenter: string } | undefined> {
     return firstFound(this.#vSphere.vCenters(host), async (vCenter) => {
-      const disk = await vCenter.inventory.findDisk(diskPath, signal, diskUUID);
+      const disk = await vCenter.inventory.findDisk(diskPath, signal, { uuid: diskUUID });
       return disk && { vCenter, datacenter: disk.datacenter };
     });
   }
@@ -187,8 +191,11 @@ export class Cns implements cns.CnsEffects {
   }
 
   #clusterID(reported: string | undefined): string {
-    const id = reported || this.#vSphere.config.clusterID;
-    if (!id) throw new UnusableError('neither CNS nor the vSphere config (cluster-id) names the cluster');
+    const { clusterID, supervisorID } = this.#vSphere.config;
+    // Version 0.1.0 saved and registered supervisor-id without its prefix, and the driver does not look under that.
+    const id = reported && reported !== supervisorID ? reported : clusterID;
+    if (!id)
+      throw new UnusableError('neither CNS nor the vSphere config (cluster-id or supervisor-id) names the cluster');
     return id;
   }
 }

@@ -1,5 +1,6 @@
 import type { Diagnosis } from 'kube-interlock';
 import type { VolumeOwnershipSettings } from '../../../generated/controllers/volume-ownership.js';
+import { diagnoseVSphere } from '../../vsphere/diagnose.js';
 import type { VCenter, VSphere } from '../../vsphere/VSphere.js';
 import { chooseMethod } from '../../vsphere/ways.js';
 
@@ -11,24 +12,20 @@ async function diagnoseOne(
   settings: VolumeOwnershipSettings,
   signal: AbortSignal,
 ): Promise<Diagnosis[]> {
-  try {
-    const pending = await catalog.pending(signal);
-    const { apiVersion } = await session.login();
-    const method = chooseMethod(
-      { apiVersion, twoPhase: await catalog.offersTwoPhase(signal) },
-      settings.unregisterWith,
-      settings.targetVolumeType,
-    );
-    return [
-      { level: 'ok', message: `vCenter ${host} answers with API ${apiVersion}; hand-overs use ${method}` },
-      ...pending.map(({ volumeID, diskPath }): Diagnosis => ({
-        level: 'unfinished',
-        message: `CNS has a pending unregister of ${volumeID}, at ${diskPath}`,
-      })),
-    ];
-  } catch (error) {
-    return [{ level: 'error', message: `vCenter ${host} cannot be used: ${(error as Error).message}` }];
-  }
+  const pending = await catalog.pending(signal);
+  const { apiVersion } = await session.login();
+  const method = chooseMethod(
+    { apiVersion, twoPhase: await catalog.offersTwoPhase(signal) },
+    settings.unregisterWith,
+    settings.targetVolumeType,
+  );
+  return [
+    { level: 'ok', message: `vCenter ${host} answers with API ${apiVersion}; hand-overs use ${method}` },
+    ...pending.map(({ volumeID, diskPath }): Diagnosis => ({
+      level: 'unfinished',
+      message: `CNS has a pending unregister of ${volumeID}, at ${diskPath}`,
+    })),
+  ];
 }
 
 /** What `interlock doctor` says about the vCenters. */
@@ -37,9 +34,8 @@ export async function diagnose(
   settings: VolumeOwnershipSettings,
   signal: AbortSignal,
 ): Promise<Diagnosis[]> {
-  const found = await Promise.all(vSphere.vCenters().map((vCenter) => diagnoseOne(vCenter, settings, signal)));
   return [
-    ...found.flat(),
+    ...(await diagnoseVSphere(vSphere, signal, (vCenter) => diagnoseOne(vCenter, settings, signal))),
     ...(settings.targetVolumeType === 'FCD' ? [{ level: 'warning', message: FULL_SYNC } as const] : []),
   ];
 }

@@ -21,16 +21,17 @@ function methodIn(methods: Readonly<Record<string, Method>>, name: string): Meth
 
 /** The SOAP side of the simulator: sessions, tasks, and the mishaps that it has been told to have. */
 export class SoapEndpoint {
-  readonly state = new State();
+  readonly state: State;
   readonly mishaps = new Mishaps();
   /** Oldest first, and only the latest ones. */
   readonly calls: { method: string; volumeIDs: string[] }[] = [];
-  readonly #account: { user: string; password: string };
+  readonly #user: string;
   /** The `info` of each task. */
   readonly #tasks = new Map<string, Content>();
 
   constructor(account: { user: string; password: string }) {
-    this.#account = account;
+    this.#user = account.user;
+    this.state = new State(account.password);
   }
 
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -140,8 +141,9 @@ export class SoapEndpoint {
   }
 
   #logIn(call: Xml, response: ServerResponse): Content {
-    const { user, password } = this.#account;
-    if (call.textAt('userName') !== user || call.textAt('password') !== password) {
+    const user = this.#user;
+    if (call.textAt('userName') !== user || call.textAt('password') !== this.state.password) {
+      this.state.refusedLogins += 1;
       throw new Refusal('request', 'InvalidLogin', 'Cannot complete login due to an incorrect user name or password.');
     }
     const cookie = `vmware_soap_session="${randomUUID()}"`;

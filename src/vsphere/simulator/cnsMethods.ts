@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { volumeId } from '../createSpec.js';
 import { type Content, type Xml, element, field } from '../xml.js';
-import { DATACENTER, type Disk, PROFILES, Refusal, type Registration, type State } from './state.js';
+import { type Disk, PROFILES, Refusal, type Registration, type State } from './state.js';
 
 export interface Method {
   /** The result is that of one volume, inside a task. */
@@ -52,9 +52,9 @@ function registrationOf(spec: Xml): Registration {
   };
 }
 
-function pathInUrl(text: string): string {
+function pathInUrl({ datacenters: [home] }: State, text: string): string {
   const url = URL.canParse(text) ? new URL(text) : invalid('task', 'backingDiskUrlPath');
-  if (url.searchParams.get('dcPath')?.replace(/^\//, '') !== DATACENTER) invalid('task', 'dcPath');
+  if (url.searchParams.get('dcPath')?.replace(/^\//, '') !== home) invalid('task', 'dcPath');
   return `[${url.searchParams.get('dsName')}] ${decodeURIComponent(url.pathname.replace(/^\/folder\//, ''))}`;
 }
 
@@ -73,7 +73,7 @@ function create(state: State, request: Xml): Content {
   if (url && wanted && !PROFILES[state.profile].keepsID) invalid('task', 'volumeId');
   if (!id && !url) return volumeId('volumeId', state.addDisk(registration).id);
 
-  const disk = url ? state.diskAt(pathInUrl(url)) : state.disks.get(id ?? '');
+  const disk = url ? state.diskAt(pathInUrl(state, url)) : state.disks.get(id ?? '');
   if (!disk || (id && !disk.firstClass))
     throw new Refusal('volume', url ? 'FileNotFound' : 'NotFound', 'The disk was not found.');
   if (disk.registration)
@@ -91,6 +91,11 @@ function create(state: State, request: Xml): Content {
 function listed(state: State, id: string | undefined, notFoundAt: Refusal['level']): Disk {
   const disk = state.disks.get(id ?? '');
   if (disk?.registration) return disk;
+  // While an unregister is pending, a repeat finds nothing.
+  if (disk?.firstClass && disk.pendingPath === undefined)
+    throw new Refusal('volume', 'CnsNotRegisteredFault', 'fault.CnsNotRegisteredFault.summary', [
+      volumeId('volumeId', disk.id),
+    ]);
   throw new Refusal(notFoundAt, 'NotFound', notFoundAt === 'task' ? 'The object was not found.' : '');
 }
 

@@ -8,6 +8,8 @@ const serverFormat = z
     profile: z.enum(Object.keys(PROFILES) as ProfileName[]),
     outage: z.int().min(400).max(599).nullable(),
     pageLimit: z.int().min(1),
+    password: z.string().min(1),
+    datacenters: z.array(z.string().regex(/^[^/]+(\/[^/]+)*$/, 'write a path as folder/name')),
     expireSessions: z.enum(['fault', 'missingSet', 'http']),
   })
   .partial();
@@ -52,10 +54,12 @@ function changeDisk({ state }: SoapEndpoint, disk: Disk, body: unknown): void {
 }
 
 function changeServer({ state }: SoapEndpoint, body: unknown): void {
-  const { profile, outage, pageLimit, expireSessions } = serverFormat.parse(body);
+  const { profile, outage, pageLimit, password, datacenters, expireSessions } = serverFormat.parse(body);
   if (outage !== undefined) state.outage = outage ?? undefined;
   state.profile = profile ?? state.profile;
   state.pageLimit = pageLimit ?? state.pageLimit;
+  state.password = password ?? state.password;
+  state.datacenters = datacenters ?? state.datacenters;
   state.expiry = expireSessions ?? state.expiry;
   // An upgrade restarts vCenter.
   if (profile ?? expireSessions) state.sessions.clear();
@@ -94,7 +98,7 @@ export function control(endpoint: SoapEndpoint, method: string, path: string, bo
       changeServer(endpoint, json());
       return {};
     case 'GET /server':
-      return { profile: state.profile, sessions: state.sessions.size };
+      return { profile: state.profile, sessions: state.sessions.size, refusedLogins: state.refusedLogins };
     default:
       return undefined;
   }

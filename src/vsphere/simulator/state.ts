@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Xml } from '../xml.js';
 
 export const DATACENTER = 'Datacenter';
+/** Of the datacenter that holds every datastore, disk and VM. */
+export const DATACENTER_ID = 'datacenter-1';
 export const DATASTORE = 'datastore1';
 
 /** The generations of vCenter that the simulator can be. */
@@ -56,10 +58,17 @@ export class State {
   /** Which of its three forms an expired login takes. */
   expiry: 'fault' | 'missingSet' | 'http' = 'fault';
   pageLimit: number = 1000;
+  /** Inventory paths, with the IDs `datacenter-1`, `datacenter-2` and so on. All but the first are empty. */
+  datacenters: readonly string[] = [DATACENTER];
+  /** What the property collector has yet to return, by token. */
+  readonly unreadPages = new Map<string, Xml[]>();
+  refusedLogins: number = 0;
   readonly sessions = new Set<string>();
   readonly disks = new Map<string, Disk>();
   /** The URL of each, by name. */
   readonly datastores = new Map([[DATASTORE, `ds:///vmfs/volumes/${DATASTORE}/`]]);
+
+  constructor(public password: string) {}
 
   /** It is named after the last part of its URL. */
   addDatastore(url: string): void {

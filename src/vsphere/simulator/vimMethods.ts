@@ -1,29 +1,16 @@
-import { volumeId } from '../createSpec.js';
-import { type Content, element, field, reference } from '../xml.js';
+import { element, field, reference } from '../xml.js';
 import { type Method, storageObject } from './cnsMethods.js';
-import { DATACENTER, PROFILES, Refusal, type State } from './state.js';
+import { ROOT_FOLDER, continueRetrieving, retrieveProperties } from './propertyCollector.js';
+import { DATACENTER_ID, PROFILES, Refusal } from './state.js';
 
 const SERVICES = {
-  rootFolder: 'Folder',
+  [ROOT_FOLDER]: 'Folder',
   propertyCollector: 'PropertyCollector',
   sessionManager: 'SessionManager',
   searchIndex: 'SearchIndex',
   virtualDiskManager: 'VirtualDiskManager',
   vStorageObjectManager: 'VcenterVStorageObjectManager',
 };
-
-function datastoresFrom({ datastores, pageLimit }: State, start: number): Content {
-  const end = start + pageLimit;
-  const page = [...datastores]
-    .slice(start, end)
-    .map(([name, url]) =>
-      element('objects', [
-        reference('obj', { type: 'Datastore', value: `datastore-${name}` }),
-        element('propSet', field('val', url)),
-      ]),
-    );
-  return element('returnval', [field('token', end < datastores.size ? end : undefined), page]);
-}
 
 /** What `/sdk` serves, apart from logins and tasks. */
 export const VIM_METHODS: Readonly<Record<string, Method>> = {
@@ -38,10 +25,10 @@ export const VIM_METHODS: Readonly<Record<string, Method>> = {
       ]),
   },
   FindByInventoryPath: {
-    run: (_, request) => {
+    run: ({ datacenters: [home] }, request) => {
       const path = request.textAt('inventoryPath') ?? '';
-      if (path === `/${DATACENTER}`) return reference('returnval', { type: 'Datacenter', value: 'datacenter-1' });
-      const [before, datastore] = path.split(`/${DATACENTER}/datastore/`);
+      if (path === `/${home}`) return reference('returnval', { type: 'Datacenter', value: DATACENTER_ID });
+      const [before, datastore] = path.split(`/${home}/datastore/`);
       return before === '' && datastore
         ? reference('returnval', { type: 'Datastore', value: `datastore-${datastore}` })
         : [];
@@ -50,19 +37,11 @@ export const VIM_METHODS: Readonly<Record<string, Method>> = {
   FindByUuid: {
     run: (_, request) => reference('returnval', { type: 'VirtualMachine', value: `vm-${request.textAt('uuid')}` }),
   },
-  RetrievePropertiesEx: {
-    run: (state, request) => {
-      if (request.textAt('specSet/propSet/type') === 'Datastore') return datastoresFrom(state, 0);
-      const disks = [...state.disks.values()].filter(
-        ({ vm }) => `vm-${vm}` === request.textAt('specSet/objectSet/obj'),
-      );
-      const devices = disks.map(({ id }) => element('VirtualDevice', volumeId('vDiskId', id), 'VirtualDisk'));
-      return element('returnval', element('objects', element('propSet', element('val', devices))));
-    },
-  },
-  ContinueRetrievePropertiesEx: { run: (state, request) => datastoresFrom(state, Number(request.textAt('token'))) },
+  RetrievePropertiesEx: { run: retrieveProperties },
+  ContinueRetrievePropertiesEx: { run: continueRetrieving },
   QueryVirtualDiskUuid: {
     run: (state, request) => {
+      if (request.textAt('datacenter') !== DATACENTER_ID) throw new Refusal('request', 'InvalidDatastore');
       const disk = state.diskAt(request.textAt('name'));
       if (!disk) throw new Refusal('request', 'FileNotFound', `File ${request.textAt('name')} was not found`);
       const bytes = disk.uuid.replaceAll('-', '').match(/../g) ?? [];

@@ -31,6 +31,7 @@ export async function startProvisioner(
   const volumes = resource('PersistentVolume');
   /** By PV name. A repeated create would make a second disk. */
   const disks = new Map<string, string>();
+  const cluster = (): { id: string; flavor: string } => ({ id: vSphere.config.clusterID ?? '', flavor: 'VANILLA' });
 
   const createDisk = async (
     name: string,
@@ -39,11 +40,16 @@ export async function startProvisioner(
   ): Promise<string> => {
     const [datastore] = await inventory.findDatastores(DATASTORE, signal);
     if (!datastore) throw new Error(`there is no datastore ${DATASTORE}`);
-    const cluster = { id: vSphere.config.clusterID ?? '', flavor: 'VANILLA' };
     const claim = { name: metadata.name, namespace: metadata.namespace ?? '' };
     const storagePolicyID = parameters?.storagePolicyID;
     return catalog.create(
-      { backing: { form: 'new', datastore, capacityInMb: 1024 }, cluster, storagePolicyID, pv: { name }, claim },
+      {
+        backing: { form: 'new', datastore, capacityInMb: 1024 },
+        cluster: cluster(),
+        storagePolicyID,
+        pv: { name },
+        claim,
+      },
       signal,
     );
   };
@@ -86,7 +92,14 @@ export async function startProvisioner(
   onEach<PersistentVolume>('PersistentVolume', async ({ metadata, spec, status }) => {
     const reclaim = status?.phase === 'Released' && spec.persistentVolumeReclaimPolicy === 'Delete';
     if (!reclaim || !spec.csi || metadata.annotations?.[PROVISIONED_BY] !== constants.driver) return;
-    await catalog.deleteWithDisk(spec.csi.volumeHandle, signal).catch((error: unknown) => {
+    const volumeID = spec.csi.volumeHandle;
+    await catalog.deleteWithDisk(volumeID, signal).catch(async (error: unknown) => {
+      if (isFault(error, 'CnsNotRegisteredFault')) {
+        // A Supervisor's driver lists such a disk again, and deletes it.
+        const [pv, claim] = [{ name: metadata.name }, { name: '', namespace: '' }];
+        await catalog.create({ backing: { form: 'fcd', volumeID }, cluster: cluster(), pv, claim }, signal);
+        return catalog.deleteWithDisk(volumeID, signal);
+      }
       // The real driver too takes "not found" for success, which orphans a disk that is outside the catalog.
       if (!isFault(error, 'NotFound')) throw error;
     });
