@@ -1,13 +1,13 @@
 import { createReadStream } from 'node:fs';
-import { chmod, lchown, link, lstat, lutimes, mkdir, readdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { chmod, lchown, link, lstat, lutimes, mkdir, open, readdir, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { PassThrough, type Transform, type Writable } from 'node:stream';
+import { PassThrough, type Transform } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import zlib from 'node:zlib';
-import { type Header, extract } from 'tar-stream';
 import { unlessMissing } from '../durableFiles.js';
 import type { RootFolder } from './RootFolder.js';
+import { type Entry, entriesOf } from './tar/entries.js';
 
 const WHITEOUT = '.wh.';
 const OPAQUE = '.wh..wh..opq';
@@ -23,6 +23,19 @@ async function decompressorFor(file: string): Promise<Transform> {
   return createZstdDecompress();
 }
 
+async function writeContent(path: string, { content, size }: Entry): Promise<void> {
+  const file = await open(path, 'wx');
+  try {
+    for await (const { offset, bytes } of content)
+      for (let done = 0; done < bytes.length;)
+        done += (await file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
+    // A sparse file may end in a hole.
+    await file.truncate(size);
+  } finally {
+    await file.close();
+  }
+}
+
 /** One archive, laid over what the root holds already. Devices and pipes are left out: the container makes its own. */
 class Layer {
   readonly #root: RootFolder;
@@ -33,34 +46,33 @@ class Layer {
     this.#root = root;
   }
 
-  async add(header: Header, content: AsyncIterable<Buffer>): Promise<void> {
-    const [folder, name] = [dirname(header.name), basename(header.name)];
-    if (name === OPAQUE) return this.#hideWithin(dirname(await this.#root.locate(header.name)));
+  async add(entry: Entry): Promise<void> {
+    const [folder, name] = [dirname(entry.name), basename(entry.name)];
+    if (name === OPAQUE) return this.#hideWithin(dirname(await this.#root.locate(entry.name)));
     if (name.startsWith(WHITEOUT)) {
       const hidden = name.slice(WHITEOUT.length);
-      if (/^\.{0,2}$/.test(hidden)) throw new Error(`${header.name} hides nothing that has a name`);
+      if (/^\.{0,2}$/.test(hidden)) throw new Error(`${entry.name} hides nothing that has a name`);
       return this.#hide(await this.#root.locate(join(folder, hidden)));
     }
-    const target = await this.#make(header, content);
+    const target = await this.#make(entry);
     if (!target) return;
     for (let path = target; path.length > this.#root.path.length; path = dirname(path)) this.#written.add(path);
-    if (header.type === 'link') return;
-    if (isRoot) await lchown(target, header.uid, header.gid);
+    if (entry.type === 'link') return;
+    if (isRoot) await lchown(target, entry.uid, entry.gid);
     // After the owner, whose change clears setuid. Anyone but root must be able to go on writing.
-    if (header.type !== 'symlink') await chmod(target, (header.mode & 0o7777) | (isRoot ? 0 : 0o600));
-    await lutimes(target, header.mtime, header.mtime);
+    if (entry.type !== 'symlink') await chmod(target, (entry.mode & 0o7777) | (isRoot ? 0 : 0o600));
+    await lutimes(target, entry.mtime, entry.mtime);
   }
 
-  async #make({ name, type, linkname }: Header, content: AsyncIterable<Buffer>): Promise<string | undefined> {
+  async #make(entry: Entry): Promise<string | undefined> {
+    const { name, type, linkname } = entry;
     const target = await this.#root.locate(name);
     if (type === 'directory') {
       if (!(await lstat(target).catch(unlessMissing))?.isDirectory()) await mkdir(await this.#root.clear(name));
     } else if (type === 'symlink') await symlink(linkname, await this.#root.clear(name));
     else if (type === 'link') await link(await this.#root.locate(linkname), await this.#root.clear(name));
-    else if (type === 'file' || type === 'contiguous-file')
-      await writeFile(await this.#root.clear(name), content, { flag: 'wx' });
-    else if (type === 'block-device' || type === 'character-device' || type === 'fifo') return undefined;
-    else throw new Error(`${name} is of a kind that cannot be unpacked, such as a sparse file`);
+    else if (type === 'file') await writeContent(await this.#root.clear(name), entry);
+    else return undefined;
     return target;
   }
 
@@ -76,18 +88,16 @@ class Layer {
 
 /** Unpacks a tar archive as a layer of an OCI image. */
 export async function unpack(file: string, root: RootFolder, signal: AbortSignal): Promise<void> {
-  const [layer, entries] = [new Layer(root), extract()];
+  const layer = new Layer(root);
   try {
-    const fed = pipeline(createReadStream(file), await decompressorFor(file), entries as unknown as Writable, {
-      signal,
-    });
+    const archive = await decompressorFor(file);
     // The loop below meets the same error.
-    fed.catch(() => undefined);
-    for await (const entry of entries) {
-      await layer.add(entry.header, entry as AsyncIterable<Buffer>);
-      entry.resume();
+    pipeline(createReadStream(file), archive, { signal }).catch(() => undefined);
+    try {
+      for await (const entry of entriesOf(archive)) await layer.add(entry);
+    } finally {
+      archive.destroy();
     }
-    await fed;
   } catch (error) {
     throw new Error(`cannot unpack the image: ${(error as Error).message}`);
   }
