@@ -40,13 +40,14 @@ async function tar(...entries) {
   return buffer(archive);
 }
 
+function stored(where: string, content) {
+  const digest = `sha256:${sha256(content)}`;
+  files[`/v2/team/node/${where}/${digest}`] = content;
+  return { digest };
+}
+
 /** Serves an index with this machine's variant after another's, and returns its name and digest. */
 function publish(...layers: Buffer[]) {
-  const stored = (where: string, content) => {
-    const digest = `sha256:${sha256(content)}`;
-    files[`/v2/team/node/${where}/${digest}`] = content;
-    return { digest };
-  };
   const manifest = stored('manifests', JSON.stringify({ layers: layers.map((layer) => stored('blobs', layer)) }));
   const other = { digest: `sha256:${'0'.repeat(64)}`, platform: { os: 'linux', architecture: 'other' } };
   const index = JSON.stringify({
@@ -179,4 +180,41 @@ test('what is no image is refused with the cause', async () => {
   const whole = await tar({ name: 'a'.repeat(2000) }, 'b');
   await expect(build(publish(gzipSync(whole).subarray(0, 60)).name)).rejects.toThrow('cannot unpack');
   await expect(build(publish(Buffer.from('fd377a585a00', 'hex')).name)).rejects.toThrow('xz');
+});
+
+const indexOf = (...manifests: object[]) => stored('manifests', JSON.stringify({ manifests }));
+const nameOf = ({ digest }) => `${new URL(server.url).host}/team/node@${digest}`;
+
+/** A manifest with one file, which is named after the platform in its config. */
+async function imageFor(os?: string, architecture?: string) {
+  const config = stored('blobs', JSON.stringify({ os, architecture }));
+  const layers = [stored('blobs', await tar(`opt/${os}-${architecture}`))];
+  return stored('manifests', JSON.stringify({ config, layers }));
+}
+
+test('our variant is found in an index inside an index, with or without a platform', async () => {
+  const [ours, platform] = [await imageFor('linux', ARCHITECTURE), { os: 'linux', architecture: ARCHITECTURE }];
+  await build(nameOf(indexOf({ ...indexOf({ ...ours, platform }), platform })));
+  const others = indexOf(await imageFor('linux', 'other'), await imageFor('windows', ARCHITECTURE), await imageFor());
+  await build(nameOf(indexOf(others, indexOf(ours))));
+  expect(listing('opt')).toEqual([`linux-${ARCHITECTURE}`]);
+  await expect(build(nameOf(indexOf(others)))).rejects.toThrow(`has no variant for linux/${ARCHITECTURE}`);
+  const endless = Array.from({ length: 40 }).reduce((inner: object) => indexOf(inner, inner), others);
+  await expect(build(nameOf(endless))).rejects.toThrow('in its first 32 manifests');
+});
+
+test('a lone manifest is refused if its config names another platform, or is not what its digest says', async () => {
+  for (const [os, architecture] of [
+    ['linux', 'other'],
+    ['windows', ARCHITECTURE],
+  ])
+    await expect(build(nameOf(await imageFor(os, architecture)))).rejects.toThrow(
+      `is for ${os}/${architecture}, and this host is linux/${ARCHITECTURE}`,
+    );
+  expect(listing('')).toEqual([]);
+  const name = nameOf(await imageFor('linux', ARCHITECTURE));
+  await build(name);
+  expect(listing('opt')).toEqual([`linux-${ARCHITECTURE}`]);
+  for (const path of Object.keys(files)) if (String(files[path]).startsWith('{"os"')) files[path] += ' ';
+  await expect(build(name)).rejects.toThrow('and should have');
 });

@@ -16,13 +16,33 @@ const MANIFEST_TYPES = [
   'application/vnd.docker.distribution.manifest.v2+json',
 ].join(', ');
 
+/** In the search for our variant, as an index may hold further indexes. */
+const MAX_MANIFESTS = 32;
+/** Some builders name an architecture as uname does. */
+const GO_NAMES = new Map([
+  ['x86_64', 'amd64'],
+  ['aarch64', 'arm64'],
+]);
+
+const platformFormat = z.object({ os: z.string().optional(), architecture: z.string().optional() });
 const descriptor = z.object({
   digest: z.string().regex(/^sha256:[0-9a-f]{64}$/, 'expected a SHA-256'),
-  platform: z.object({ os: z.string(), architecture: z.string() }).optional(),
+  platform: platformFormat.optional(),
 });
-const manifestFormat = z.object({ manifests: z.array(descriptor).optional(), layers: z.array(descriptor).optional() });
+const manifestFormat = z.object({
+  manifests: z.array(descriptor).optional(),
+  config: descriptor.optional(),
+  layers: z.array(descriptor).optional(),
+});
 const tokenFormat = z.object({ token: z.string().optional(), access_token: z.string().optional() });
 const loginsFormat = z.object({ auths: z.record(z.string(), z.object({ auth: z.base64().optional() })).default({}) });
+
+type Manifest = z.infer<typeof manifestFormat>;
+
+/** Such as `linux/amd64`. Undefined if no architecture is named. */
+function nameOf({ os, architecture }: z.infer<typeof platformFormat> = {}): string | undefined {
+  return architecture ? `${os || 'linux'}/${GO_NAMES.get(architecture) ?? architecture}` : undefined;
+}
 
 function hexOf(digest: string): string {
   return digest.slice('sha256:'.length);
@@ -60,12 +80,12 @@ export class Repository {
 
   /** Their digests, lowest first. */
   async layers(architecture: string): Promise<string[]> {
-    const first = await this.#manifest(this.#reference);
-    const ours = first.manifests?.find(
-      ({ platform }) => platform?.os === 'linux' && platform.architecture === architecture,
-    );
-    if (first.manifests && !ours) throw new Error(`the image ${this.#name} has no variant for linux/${architecture}`);
-    const { layers = [] } = ours ? await this.#manifest(ours.digest) : first;
+    const wanted = `linux/${architecture}`;
+    const first = await this.#document('manifests', this.#reference, manifestFormat);
+    const platform = first.manifests ? undefined : await this.#platformOf(first);
+    if (platform && platform !== wanted)
+      throw new Error(`the image ${this.#name} is for ${platform}, and this host is ${wanted}`);
+    const { layers = [] } = first.manifests ? await this.#variant(first, wanted) : first;
     if (layers.length === 0) throw new Error(`the image ${this.#name} has no layers`);
     return layers.map(({ digest }) => digest);
   }
@@ -75,12 +95,33 @@ export class Repository {
     await saveChecked(await this.#get(url), file, hexOf(digest), url);
   }
 
-  async #manifest(reference: string): Promise<z.infer<typeof manifestFormat>> {
-    const url = new URL(`manifests/${reference}`, this.#base);
+  /** Depth first. An entry that names no platform may still be ours, or be an index that holds ours. */
+  async #variant(index: Manifest, wanted: string): Promise<Manifest> {
+    const candidatesIn = ({ manifests = [] }: Manifest): z.infer<typeof descriptor>[] =>
+      [wanted, undefined].flatMap((name) => manifests.filter(({ platform }) => nameOf(platform) === name));
+    const missing = `the image ${this.#name} has no variant for ${wanted}`;
+    let candidates = candidatesIn(index);
+    for (let read = 1; read < MAX_MANIFESTS; read += 1) {
+      const [next, ...others] = candidates;
+      if (!next) throw new Error(missing);
+      const manifest = await this.#document('manifests', next.digest, manifestFormat);
+      if (!manifest.manifests && (nameOf(next.platform) ?? (await this.#platformOf(manifest))) === wanted)
+        return manifest;
+      candidates = [...candidatesIn(manifest), ...others];
+    }
+    throw new Error(`${missing} in its first ${MAX_MANIFESTS} manifests`);
+  }
+
+  async #platformOf({ config }: Manifest): Promise<string | undefined> {
+    return config && nameOf(await this.#document('blobs', config.digest, platformFormat));
+  }
+
+  async #document<T>(folder: 'manifests' | 'blobs', reference: string, format: z.ZodType<T>): Promise<T> {
+    const url = new URL(`${folder}/${reference}`, this.#base);
     const bytes = await readDocument(await this.#get(url), url);
     if (reference.startsWith('sha256:'))
       checkDigest(createHash('sha256').update(bytes).digest('hex'), hexOf(reference), url);
-    return parseJsonFile(shown(url), bytes, manifestFormat);
+    return parseJsonFile(shown(url), bytes, format);
   }
 
   async #get(url: URL): Promise<AsyncIterable<Uint8Array>> {
