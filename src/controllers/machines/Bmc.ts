@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type * as machines from '../../../generated/controllers/machines.js';
 import { fail, fingerprintOf, parseUrl } from './pinnedHttps.js';
 import { type Access, RedfishSession } from './RedfishSession.js';
+import type { FinalReply } from './redirects.js';
 
 /** A BMC has few sessions, so one that is no longer used is given back. */
 const IDLE_MS = 15_000;
@@ -12,6 +13,10 @@ const systemFormat = z.object({
   PowerState: z.string(),
   Actions: z.object({ '#ComputerSystem.Reset': z.object({ target: z.string().optional() }).optional() }).optional(),
 });
+
+function described({ status, unfollowed }: FinalReply): string {
+  return `HTTP ${status}${unfollowed ? `, and ${unfollowed}` : ''}`;
+}
 
 /** The effects `bmc` of `schema/machines/controller.yaml`. No message quotes a reply, which might repeat a password. */
 export class Bmc implements machines.BmcEffects {
@@ -32,11 +37,13 @@ export class Bmc implements machines.BmcEffects {
   async reset({ access, resetType }: machines.BmcResetInput, { signal }: EffectContext): Promise<void> {
     const { resetPath } = await this.#system(access, signal);
     const request = { method: 'POST', path: resetPath, body: { ResetType: resetType } } as const;
-    const { status } = await this.#session(access).request(request, signal);
-    if (status < 300) return;
-    const refusal = `the BMC answered ${resetType} with HTTP ${status}`;
+    const reply = await this.#session(access).request(request, signal);
+    const { status } = reply;
+    // A 303 points to the result.
+    if (status < 300 || status === 303) return;
+    const refusal = `the BMC answered ${resetType} with ${described(reply)}`;
     // It may have begun all the same.
-    if (status >= 500) throw new Error(refusal);
+    if (status >= 500 || status === 302) throw new Error(refusal);
     const wanted = resetType === 'On' ? ['On', 'PoweringOn'] : ['Off', 'PoweringOff'];
     if (!wanted.includes((await this.#system(access, signal)).state)) fail('Refused', refusal);
   }
@@ -48,13 +55,14 @@ export class Bmc implements machines.BmcEffects {
   async #system(access: Access, signal: AbortSignal): Promise<{ state: string; resetPath: string }> {
     const session = this.#session(access);
     const path = `/redfish/v1/Systems/${encodeURIComponent(access.deviceID)}`;
-    const { status, body } = await session.request({ method: 'GET', path }, signal).catch((error: Error) => {
+    const reply = await session.request({ method: 'GET', path }, signal).catch((error: Error) => {
       throw error instanceof EffectFault
         ? error
         : new EffectFault('Unreachable', `the BMC did not answer: ${error.message}`);
     });
+    const { status, body } = reply;
     if (status !== 200)
-      fail(status < 500 ? 'Refused' : 'Unreachable', `the BMC answered GET ${path} with HTTP ${status}`);
+      fail(status < 500 ? 'Refused' : 'Unreachable', `the BMC answered GET ${path} with ${described(reply)}`);
     try {
       const { PowerState, Actions } = systemFormat.parse(JSON.parse(body));
       const target = Actions?.['#ComputerSystem.Reset']?.target ?? `${path}/Actions/ComputerSystem.Reset`;

@@ -1,6 +1,7 @@
 import { EffectFault } from 'kube-interlock';
 import type { BmcResetInput } from '../../../generated/controllers/machines.js';
-import { type HttpReply, type HttpRequest, fail, parseUrl, send } from './pinnedHttps.js';
+import { type HttpRequest, fail, parseUrl, send } from './pinnedHttps.js';
+import { type FinalReply, followRedirects } from './redirects.js';
 
 export type Access = BmcResetInput['access'];
 
@@ -22,7 +23,7 @@ export class RedfishSession {
   }
 
   /** Logs in again once, if the session has ended. */
-  async request(request: HttpRequest, signal: AbortSignal): Promise<HttpReply> {
+  async request(request: HttpRequest, signal: AbortSignal): Promise<FinalReply> {
     for (let tries = 1; tries <= 2; tries += 1) {
       const { headers } = (this.#login ??= await this.#logIn(signal));
       const reply = await this.#send({ ...request, headers }, signal);
@@ -43,8 +44,10 @@ export class RedfishSession {
     if (location) await this.#send({ method: 'DELETE', path: this.pathOf(location), headers }, signal);
   }
 
-  #send(request: HttpRequest, signal: AbortSignal): Promise<HttpReply> {
-    return send(this.#url, this.#access.fingerprint, request, signal);
+  #send(request: HttpRequest, signal: AbortSignal): Promise<FinalReply> {
+    return followRedirects(this.#url.origin, request, (next) =>
+      send(this.#url, this.#access.fingerprint, next, signal),
+    );
   }
 
   async #logIn(signal: AbortSignal): Promise<Login> {
@@ -60,8 +63,10 @@ export class RedfishSession {
       },
     );
     const token = reply?.headers['x-auth-token'];
-    if (reply && reply.status < 300 && typeof token === 'string')
-      return { headers: { 'x-auth-token': token }, location: reply.headers.location };
+    if (reply && (reply.status < 300 || reply.status === 303) && typeof token === 'string') {
+      const { location } = reply.headers;
+      return { headers: { 'x-auth-token': token }, location: location && URL.parse(location, reply.url.href)?.href };
+    }
     return { headers: { authorization: `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` } };
   }
 }
