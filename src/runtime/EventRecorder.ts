@@ -28,6 +28,17 @@ interface History {
   last?: { said: string; name: ObjectName; count: number };
 }
 
+/** An Event's name must be a DNS subdomain, though its object's need not be. This leaves room for a suffix, and may be empty. */
+function asSubdomain(name: string): string {
+  return name
+    .toLowerCase()
+    .slice(0, 230)
+    .split('.')
+    .map((label) => label.replace(/[^a-z0-9-]+/g, '-').replace(/^-+|-+$/g, ''))
+    .filter((label) => label !== '')
+    .join('.');
+}
+
 /** Events are best effort: one that cannot be stored is logged, and fails nothing. */
 export class EventRecorder {
   readonly #client: KubeClient;
@@ -62,7 +73,7 @@ export class EventRecorder {
           options,
         ));
       const eventName = {
-        name: `${name.slice(0, 230).replace(/[.-]+$/, '')}.${randomBytes(8).toString('hex')}`,
+        name: `${asSubdomain(name) || asSubdomain(kind)}.${randomBytes(8).toString('hex')}`,
         namespace: namespace ?? 'default',
       };
       const body = {
