@@ -10,9 +10,11 @@ import type { CertificateSource, KeyPair } from './certificates.js';
 import { type Address, type Listening, listen, readBody } from './listen.js';
 import type { Logger } from './log.js';
 import type { Metrics } from './Metrics.js';
+import { MAX_DEPTH, flattened, isTooDeep } from './nesting.js';
 
 /** A review holds two objects of up to 3 MiB each. */
 const MAX_REVIEW_BYTES = 7 * 1024 * 1024;
+const HEAD_BYTES = 64 * 1024;
 const FIRST_CERTIFICATE_RETRY_MS = 1000;
 
 const jsonObject = z.custom<JsonObject>(isJsonObject, 'expected an object');
@@ -33,7 +35,10 @@ const reviewFormat = z.object({
   }),
 });
 
-export type AdmissionRequest = z.infer<typeof reviewFormat>['request'];
+export type AdmissionRequest = z.infer<typeof reviewFormat>['request'] & {
+  /** Set if no row may judge the request. `unread` means that its objects and its user are left out. */
+  pastLimit?: { what: string; unread: boolean } | undefined;
+};
 /** Resolves to the reason for a denial, or to undefined to allow. */
 export type Reviewer = (request: AdmissionRequest) => Promise<string | undefined>;
 
@@ -109,24 +114,43 @@ export async function serveAdmission({
   return { port, close: () => (closing.abort(), close()) };
 }
 
+/** The start of a review that is too large, as JSON. The API server says what a request is about before these keys. */
+function headOf(chunks: Buffer[]): string | undefined {
+  const text = Buffer.concat(chunks, HEAD_BYTES).toString('utf8');
+  const end = text.search(/,\s*"(userInfo|object|oldObject)"\s*:/);
+  return end < 0 ? undefined : `${text.slice(0, end)}}}`;
+}
+
+function withinLimits(admission: AdmissionRequest, unread: boolean): AdmissionRequest {
+  const { object, oldObject } = admission;
+  if (!unread && !isTooDeep(object) && !isTooDeep(oldObject)) return admission;
+  const what = unread
+    ? `a request whose review is larger than ${MAX_REVIEW_BYTES / 2 ** 20} MiB`
+    : `an object that is nested more than ${MAX_DEPTH} levels deep`;
+  return { ...admission, object: flattened(object), oldObject: flattened(oldObject), pastLimit: { what, unread } };
+}
+
 async function answer(request: IncomingMessage, review: Reviewer): Promise<[number, string | JsonObject]> {
   if (request.url?.split('?')[0] !== '/validate') return [404, 'admission is served at /validate'];
   if (request.method !== 'POST') return [405, 'use POST'];
-  const body = await readBody(request, MAX_REVIEW_BYTES);
-  if (body === undefined) return [413, `a review is at most ${MAX_REVIEW_BYTES} bytes`];
+  const chunks: Buffer[] = [];
+  const body = await readBody(request, MAX_REVIEW_BYTES, chunks);
+  const bad = (why: string): [number, string] =>
+    body === undefined ? [413, `a review is at most ${MAX_REVIEW_BYTES} bytes`] : [400, why];
   let json: unknown;
   try {
-    json = JSON.parse(body);
+    // A review that is too large gets a verdict too, as `failurePolicy: Ignore` takes an HTTP error for consent.
+    json = JSON.parse(body ?? headOf(chunks) ?? '');
   } catch {
-    return [400, 'the body is not JSON'];
+    return bad('the body is not JSON');
   }
   const parsed = reviewFormat.safeParse(json);
   if (!parsed.success) {
     const [issue] = parsed.error.issues;
-    return [400, `the body is not an admission.k8s.io/v1 AdmissionReview: ${issue?.path.join('.')}: ${issue?.message}`];
+    return bad(`the body is not an admission.k8s.io/v1 AdmissionReview: ${issue?.path.join('.')}: ${issue?.message}`);
   }
   const { apiVersion, kind, request: admission } = parsed.data;
-  const message = await review(admission);
+  const message = await review(withinLimits(admission, body === undefined));
   const verdict =
     message === undefined ? { allowed: true } : { allowed: false, status: { code: 403, reason: 'Forbidden', message } };
   return [200, { apiVersion, kind, response: { uid: admission.uid, ...verdict } }];

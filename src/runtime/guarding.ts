@@ -16,7 +16,7 @@ export async function applyGuard(
   driver: Driver,
   parentLog: Logger,
 ): Promise<string | undefined> {
-  const { resource, subResource, operation, namespace, dryRun, userInfo, object, oldObject } = admission;
+  const { resource, subResource, operation, namespace, dryRun, userInfo, object, oldObject, pastLimit } = admission;
   const concerned =
     resource.group === guard.resource.group && resource.resource === guard.resource.plural && !subResource;
   if (!concerned || !guard.operations.some((guarded) => guarded === operation)) return undefined;
@@ -26,8 +26,17 @@ export async function applyGuard(
   const name = admission.name || (stringsAt(oldObject ?? object, ['metadata', 'name'])[0] ?? '');
   const values = { request: { operation, name, namespace, dryRun, userInfo }, object, oldObject };
   const log = parentLog.child({ table: guard.name, operation, object: keyOf({ namespace, name }) });
+  const matches = async (): Promise<boolean> =>
+    !guard.match || (await driver.evaluate(guard, guard.match, values)) === true;
+  // Not left to `onError`, or whoever pads an object would pass.
+  // If we cannot tell whether it matches, the API server has said so.
+  if (pastLimit) {
+    if (!pastLimit.unread && !(await matches().catch(() => true))) return undefined;
+    log.warn({ limit: pastLimit.what }, 'denied');
+    return `${guard.name} refuses ${pastLimit.what}`;
+  }
   const decide = async (): Promise<string | undefined> => {
-    if (guard.match && (await driver.evaluate(guard, guard.match, values)) !== true) return undefined;
+    if (!(await matches())) return undefined;
     const { pass, outcome } = await driver.run(guard, newPass(values, Date.now()), log);
     if (outcome.type === 'failed') throw new Error(outcome.fault.message);
     log[outcome.type === 'deny' ? 'info' : 'debug'](

@@ -27,17 +27,19 @@ export async function listen(server: Server, { host, port }: Address, what: stri
   return { port: (server.address() as AddressInfo).port, close };
 }
 
-/** The body as text, or undefined once it passes the limit. The rest is read and dropped, so that a reply gets through. */
-export function readBody(request: IncomingMessage, limit: number): Promise<string | undefined> {
+/**
+ * The body as text, or undefined once it passes the limit. The rest is read and dropped, so that a reply gets through.
+ * `chunks` is left with what came within the limit.
+ */
+export function readBody(request: IncomingMessage, limit: number, chunks: Buffer[] = []): Promise<string | undefined> {
   return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
     let size = 0;
     request.on('data', (chunk: Buffer) => {
       size += chunk.length;
       if (size <= limit) chunks.push(chunk);
       else resolve(undefined);
     });
-    request.on('end', () => resolve(Buffer.concat(chunks).toString('utf8')));
+    request.on('end', () => resolve(size <= limit ? Buffer.concat(chunks).toString('utf8') : undefined));
     request.on('error', reject);
   });
 }
