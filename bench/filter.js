@@ -1,8 +1,10 @@
 // One filter call over 5,000 nodes, against a real API server, for a snapshot that a tenth of them can restore.
+// Then the memory and the longest stall that large calls cause.
 import { Agent, request } from 'node:http';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inBatches, timeEach, withCluster } from './benchCluster.js';
+import { measureLargeCalls } from './largeFilterCalls.js';
 
 const [NODES, CALLS] = [5000, 250];
 const metadata = { namespace: 'default', name: 'data' };
@@ -70,5 +72,13 @@ await withCluster('snapshot-topology', async ({ cluster, client, kind, create })
   };
   for (const [what, { text, median }] of Object.entries(results))
     console.log(`${what}: ${text}, ${(median / plain.median).toFixed(1)} times the first`);
+  // For the ephemeral volumes of a pod with 1,000.
+  await inBatches(1000, (at) =>
+    create('PersistentVolumeClaim', {
+      metadata: { ...metadata, name: `data-v${at}` },
+      spec: { ...size, storageClassName: 'late', dataSource },
+    }),
+  );
+  await measureLargeCalls(cluster, { metadata, spec: { volumes: restoring } }, NODES);
 });
 agent.destroy();

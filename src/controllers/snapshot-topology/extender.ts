@@ -1,38 +1,55 @@
 import { once } from 'node:events';
-import { type IncomingMessage, createServer } from 'node:http';
+import { type IncomingMessage, type ServerResponse, createServer } from 'node:http';
 import type { Logger, Server } from 'kube-interlock';
 import type { SnapshotTopologyProcedures } from '../../../generated/controllers/snapshot-topology.js';
-import { filter, filterFormat } from './filter.js';
+import { Body } from './Body.js';
+import { filter } from './filter.js';
+import { MAX_CALL_MS, Refusal } from './limits.js';
+import { nextTurn, turnIsOver } from './turns.js';
 
-/** Enough for 5,000 whole nodes. */
-const MAX_REQUEST_BYTES = 256 * 1024 * 1024;
 const CLOSE_GRACE_MS = 2000;
+const WRITE_LENGTH = 64 * 1024;
+const HEADERS = { 'content-type': 'application/json' };
 
-type Answer = [status: number, body: string | { Error: string }];
+/** No faster than the caller reads, so that the reply is never in memory as a whole. */
+async function send(pieces: Iterable<string>, response: ServerResponse, signal: AbortSignal): Promise<void> {
+  response.writeHead(200, HEADERS);
+  let text = '';
+  for (const piece of pieces) {
+    if ((text += piece).length < WRITE_LENGTH) continue;
+    if (!response.write(text)) await once(response, 'drain', { signal });
+    if (turnIsOver()) await nextTurn(signal);
+    text = '';
+  }
+  response.end(text);
+}
 
 async function answer(
   request: IncomingMessage,
+  response: ServerResponse,
   procedures: SnapshotTopologyProcedures,
   signal: AbortSignal,
-): Promise<Answer> {
-  if (request.url !== '/filter') return [404, { Error: 'the extender is served at /filter' }];
-  if (request.method !== 'POST') return [405, { Error: 'use POST' }];
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size <= MAX_REQUEST_BYTES) chunks.push(chunk);
-  }
-  if (size > MAX_REQUEST_BYTES) return [413, { Error: 'the request is too large; set nodeCacheCapable: true' }];
-  let json: unknown;
+): Promise<void> {
+  if (request.url !== '/filter') throw new Refusal(404, 'the extender is served at /filter');
+  if (request.method !== 'POST') throw new Refusal(405, 'use POST');
+  const body = new Body();
   try {
-    json = JSON.parse(Buffer.concat(chunks).toString());
-  } catch {
-    return [400, { Error: 'the body is not JSON' }];
+    await body.read(request, signal);
+    await send(await filter(body, procedures, signal), response, signal);
+  } finally {
+    body.release();
   }
-  const { data, error } = filterFormat.safeParse(json);
-  if (data) return [200, await filter(data, procedures, signal)];
-  return [400, { Error: `the body is no filter call: ${error.issues[0]?.path.join('.')} ${error.issues[0]?.message}` }];
+}
+
+function refuse(error: Error, request: IncomingMessage, response: ServerResponse, log: Logger): void {
+  // With status 200 the scheduler shows the text on the pod, and tries again after a back-off.
+  const { status, message } =
+    error instanceof Refusal ? error : { status: 200, message: `cannot look at the pod's snapshots: ${error.message}` };
+  log.warn({ status, error: message }, 'cannot answer a filter call');
+  if (response.headersSent) return void response.destroy();
+  // The rest is read and dropped, so that the reply gets through.
+  request.resume();
+  response.writeHead(status, HEADERS).end(JSON.stringify({ Error: message }));
 }
 
 export async function serve(procedures: SnapshotTopologyProcedures, address: string, log: Logger): Promise<Server> {
@@ -40,16 +57,17 @@ export async function serve(procedures: SnapshotTopologyProcedures, address: str
   if (!port) throw new Error(`snapshot-topology.address is "${address}". Write host:port or :port.`);
   const server = createServer((request, response) => {
     const gone = new AbortController();
+    // A caller that stops sending or reading must not keep its share of the memory.
+    const deadline = setTimeout(() => {
+      log.warn({ error: `the call took more than ${MAX_CALL_MS / 1000} s` }, 'cannot answer a filter call');
+      gone.abort();
+      request.destroy();
+      response.destroy();
+    }, MAX_CALL_MS).unref();
     response.on('close', () => gone.abort());
-    void answer(request, procedures, gone.signal)
-      // With status 200 the scheduler shows the text on the pod, and tries again after a back-off.
-      .catch((error: Error): Answer => [200, { Error: `cannot look at the pod's snapshots: ${error.message}` }])
-      .then(([status, body]) => {
-        if (typeof body !== 'string') log.warn({ status, error: body.Error }, 'cannot answer a filter call');
-        response
-          .writeHead(status, { 'content-type': 'application/json' })
-          .end(typeof body === 'string' ? body : JSON.stringify(body));
-      });
+    void answer(request, response, procedures, gone.signal)
+      .catch((error: Error) => refuse(error, request, response, log))
+      .finally(() => clearTimeout(deadline));
   });
   // Longer than the scheduler keeps an idle connection.
   server.keepAliveTimeout = 120_000;

@@ -1,50 +1,51 @@
 // kube-scheduler's filter call, in both of its forms.
-import { z } from 'zod';
 import type { SnapshotTopologyProcedures } from '../../../generated/controllers/snapshot-topology.js';
+import type { Body } from './Body.js';
+import { type Call, type Labelled, callIn, nodeIn } from './call.js';
+import { MAX_READS_AT_ONCE } from './limits.js';
 import { type Terms, matcherOf } from './terms.js';
+import { mapInTurns, nextTurn, readInTurn, turnIsOver } from './turns.js';
 
 /** When no node passes and there are at most this many, their labels are read again from the API server. */
 const MAX_NODES_TO_CONFIRM = 100;
+const NODES_IN_A_READ = 16;
 
-const volumeFormat = z.object({
-  name: z.string(),
-  ephemeral: z.object({}).nullish(),
-  persistentVolumeClaim: z.object({ claimName: z.string() }).nullish(),
-});
-
-// Loose, as the nodes that pass are echoed unchanged.
-const nodeFormat = z.looseObject({
-  metadata: z.looseObject({ name: z.string(), labels: z.record(z.string(), z.string()).nullish() }),
-});
-
-export const filterFormat = z
-  .object({
-    Pod: z.object({
-      metadata: z.object({ name: z.string(), namespace: z.string().default('default') }),
-      spec: z.object({ volumes: z.array(volumeFormat).nullish() }).optional(),
-    }),
-    Nodes: z.object({ items: z.array(nodeFormat).nullish() }).nullish(),
-    NodeNames: z.array(z.string()).nullish(),
-  })
-  .refine(({ Nodes, NodeNames }) => Nodes ?? NodeNames, 'give Nodes or NodeNames');
-
-type FilterRequest = z.infer<typeof filterFormat>;
-type Labelled = { metadata: { name: string; labels?: Record<string, string> | null | undefined } };
 type Limit = { reason: string; terms?: unknown[] };
+/** Why a node is rejected, if it is. */
+type Judge = (node: Labelled | undefined) => string | undefined;
+type Verdict = { name: string; reason: string | undefined };
 
-/** For each node that was offered, why it is rejected, if it is. */
-type Verdicts = (string | undefined)[];
-
-function claimsOf({ metadata, spec }: FilterRequest['Pod']): string[] {
+function claimsOf({ metadata, spec }: Call['Pod']): string[] {
   const names = (spec?.volumes ?? []).flatMap(({ name, ephemeral, persistentVolumeClaim }) =>
     ephemeral ? `${metadata.name}-${name}` : (persistentVolumeClaim?.claimName ?? []),
   );
   return [...new Set(names)];
 }
 
-function judgeWith(limits: readonly Limit[]): (node: Labelled | undefined) => string | undefined {
-  const tests = limits.map(({ reason, terms }) => ({ reason, allows: matcherOf(terms as Terms) }));
-  return (node) => tests.find(({ allows }) => !allows(node?.metadata.labels ?? {}))?.reason;
+/** A few at a time, so that another call's reads do not wait behind all of these. */
+async function limitsOf(
+  pod: Call['Pod'],
+  procedures: SnapshotTopologyProcedures,
+  signal: AbortSignal,
+): Promise<Limit[]> {
+  const [claims, claimNamespace] = [claimsOf(pod), pod.metadata.namespace];
+  // Claims that restore one snapshot have one reason.
+  const limits = new Map<string, Limit>();
+  while (claims.length > 0) {
+    const reads = claims
+      .splice(0, MAX_READS_AT_ONCE)
+      .map((name) => readInTurn(() => procedures.restoreLimit({ claimNamespace, name }, signal)));
+    for (const limit of await Promise.all(reads)) {
+      if (limit && !limit.terms) return [limit];
+      if (limit) limits.set(limit.reason, limit);
+    }
+  }
+  return [...limits.values()];
+}
+
+function judgeWith(limits: readonly Limit[]): Judge {
+  const tests = limits.map(({ reason, terms }) => ({ reason, allows: terms && matcherOf(terms as Terms) }));
+  return (node) => tests.find(({ allows }) => !allows?.(node?.metadata.labels ?? {}))?.reason;
 }
 
 /** The list of cached nodes is one array for as long as none changes. */
@@ -59,52 +60,63 @@ function byName(nodes: Labelled[]): Map<string, Labelled> {
 // Our cache of nodes may be behind the scheduler's, and nothing would wake a pod that is held for that reason.
 async function judgeByName(
   names: string[],
-  judge: ReturnType<typeof judgeWith>,
-  lookUp: (input: { names?: string[] }) => Promise<Labelled[]>,
-): Promise<Verdicts> {
-  const cached = byName(await lookUp({}));
-  const verdicts = names.map((name) => judge(cached.get(name)));
-  const confirmAll = names.length <= MAX_NODES_TO_CONFIRM && !verdicts.includes(undefined);
-  const doubtful = names.filter((name) => confirmAll || !cached.has(name));
-  if (doubtful.length === 0) return verdicts;
-  const live = byName(await lookUp({ names: doubtful }));
-  return names.map((name) => judge(live.get(name) ?? cached.get(name)));
-}
-
-/** Under `FailedAndUnresolvableNodes`, as preemption cannot help. An object with thousands of keys is slow to build. */
-function replyOf({ Nodes, NodeNames }: FilterRequest, names: readonly string[], verdicts: Verdicts): string {
-  const passing = <T>(offered: T[]): T[] => offered.filter((_, at) => verdicts[at] === undefined);
-  const passed = NodeNames ? { NodeNames: passing(NodeNames) } : { Nodes: { items: passing(Nodes?.items ?? []) } };
-  const quoted = new Map([...new Set(verdicts)].map((reason) => [reason, JSON.stringify(reason)]));
-  const failed: string[] = [];
-  verdicts.forEach((reason, at) => reason && failed.push(`${JSON.stringify(names[at])}:${quoted.get(reason)}`));
-  return `${JSON.stringify(passed).slice(0, -1)},"FailedAndUnresolvableNodes":{${failed.join()}}}`;
-}
-
-/** The reply, as JSON. */
-export async function filter(
-  request: FilterRequest,
+  judge: Judge,
   procedures: SnapshotTopologyProcedures,
   signal: AbortSignal,
-): Promise<string> {
-  const { Pod, Nodes, NodeNames } = request;
-  const claimNamespace = Pod.metadata.namespace;
-  const answers = await Promise.all(
-    claimsOf(Pod).map((name) => procedures.restoreLimit({ claimNamespace, name }, signal)),
-  );
-  const limits = answers.filter((limit) => limit !== null);
-  const hold = limits.find(({ terms }) => !terms);
-  const nodes = Nodes?.items ?? [];
-  const names = NodeNames ?? nodes.map(({ metadata }) => metadata.name);
-  if (hold || limits.length === 0)
-    return replyOf(
-      request,
-      names,
-      names.map(() => hold?.reason),
+): Promise<Verdict[]> {
+  const cached = byName(await procedures.lookUpNodes({}, signal));
+  const verdicts = await mapInTurns(names, signal, (name) => ({ name, reason: judge(cached.get(name)) }));
+  const confirmAll = names.length <= MAX_NODES_TO_CONFIRM && verdicts.every(({ reason }) => reason !== undefined);
+  const doubtful = verdicts.filter(({ name }) => confirmAll || !cached.has(name));
+  for (let from = 0; from < doubtful.length; from += NODES_IN_A_READ) {
+    const some = doubtful.slice(from, from + NODES_IN_A_READ);
+    const live = byName(
+      await readInTurn(() => procedures.lookUpNodes({ names: some.map(({ name }) => name) }, signal)),
     );
+    for (const verdict of some) verdict.reason = judge(live.get(verdict.name) ?? cached.get(verdict.name));
+  }
+  return verdicts;
+}
+
+/** Under `FailedAndUnresolvableNodes`, as preemption cannot help. Whole nodes go back as they came. */
+function* replyOf({ Nodes, NodeNames }: Call, body: Body, verdicts: readonly Verdict[]): Iterable<string> {
+  yield NodeNames ? '{"NodeNames":[' : '{"Nodes":{"items":[';
+  let separator = '';
+  for (const [at, { name, reason }] of verdicts.entries()) {
+    if (reason !== undefined) continue;
+    const span = NodeNames ? undefined : Nodes?.items?.[at];
+    yield separator + (span ? body.text(span) : JSON.stringify(name));
+    separator = ',';
+  }
+  yield `${NodeNames ? ']' : ']}'},"FailedAndUnresolvableNodes":{`;
+  const quoted = new Map([...new Set(verdicts.map(({ reason }) => reason))].map((it) => [it, JSON.stringify(it)]));
+  separator = '';
+  for (const { name, reason } of verdicts) {
+    if (reason === undefined) continue;
+    yield `${separator}${JSON.stringify(name)}:${quoted.get(reason)}`;
+    separator = ',';
+  }
+  yield '}}';
+}
+
+/** The reply, as pieces of JSON. */
+export async function filter(
+  body: Body,
+  procedures: SnapshotTopologyProcedures,
+  signal: AbortSignal,
+): Promise<Iterable<string>> {
+  if (turnIsOver()) await nextTurn(signal);
+  const call = callIn(body);
+  const { Pod, Nodes, NodeNames } = call;
+  const limits = await limitsOf(Pod, procedures, signal);
   const judge = judgeWith(limits);
-  const verdicts = NodeNames
-    ? await judgeByName(names, judge, (input) => procedures.lookUpNodes(input, signal))
-    : nodes.map(judge);
-  return replyOf(request, names, verdicts);
+  let verdicts: Verdict[];
+  if (!NodeNames)
+    verdicts = await mapInTurns(Nodes?.items ?? [], signal, (span) => {
+      const node = nodeIn(body, span);
+      return { name: node.metadata.name, reason: judge(node) };
+    });
+  else if (limits.some(({ terms }) => terms)) verdicts = await judgeByName(NodeNames, judge, procedures, signal);
+  else verdicts = NodeNames.map((name) => ({ name, reason: limits[0]?.reason }));
+  return replyOf(call, body, verdicts);
 }
