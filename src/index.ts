@@ -1,5 +1,6 @@
 // What a controller's code may import. Anything added here is kept in every later release.
 export { EffectFault } from './engine/EffectFault.js';
+export { type Client, connect } from './kube/connect.js';
 export type {
   Diagnosis,
   EffectContext,

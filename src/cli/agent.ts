@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
+import { endpointWithToken } from '../kube/Endpoint.js';
 import { KubeClient } from '../kube/KubeClient.js';
-import { endpointWithToken } from '../kube/kubeconfig.js';
 import { Effects } from '../runtime/Effects.js';
 import type { Identified } from '../runtime/implementation.js';
 import { PACKAGE_ROOT, loadProject } from '../runtime/loadProject.js';
@@ -11,12 +11,13 @@ import { systemdUnitOf } from '../synth/systemdUnit.js';
 import { withIdentity } from '../table/agent.js';
 import type { Controller, Project } from '../table/model.js';
 import { type ConfigurationFlags, loadControllers, setOption } from './configuration.js';
-import { UsageError, lookUp, projectOption, stopSignal } from './options.js';
+import { UsageError, contextOption, kubeconfigOption, lookUp, projectOption, stopSignal } from './options.js';
 import { type StatusFlags, addressOption, logLevelOption, unlessOff } from './statusOptions.js';
 
 interface AgentFlags extends ConfigurationFlags, StatusFlags {
   project: string;
   kubeconfig?: string;
+  context?: string;
   printUnit?: true;
 }
 
@@ -26,10 +27,11 @@ export function addAgent(program: Command): void {
     .description("Run a controller's agent on this host. Run one for each host, as a systemd service.")
     .argument('[name]', "(default: the project's only agent)")
     .addOption(
-      new Option('--kubeconfig <file>', '(default: what the agent finds on the host, or else as for "run")').argParser(
-        (file) => resolve(file),
+      kubeconfigOption('(default: what the agent finds on the host, or else as for "run")').argParser((file) =>
+        resolve(file),
       ),
     )
+    .addOption(contextOption())
     .addOption(setOption())
     .option('--print-unit', 'print a systemd unit that runs the agent with these flags, and exit')
     .addOption(addressOption('metrics', '/metrics'))
@@ -53,6 +55,7 @@ function commandLineOf(name: string, flags: AgentFlags): string[] {
   return [
     ...[process.execPath, join(PACKAGE_ROOT, 'bin', 'interlock.js'), 'agent', name, `--project=${flags.project}`],
     ...(flags.kubeconfig ? [`--kubeconfig=${flags.kubeconfig}`] : []),
+    ...(flags.context ? [`--context=${flags.context}`] : []),
     ...(flags.set ?? []).map((assignment) => `--set=${assignment}`),
     ...Object.entries(addresses).flatMap(([what, address]) =>
       address === 'off' ? [] : [`--${what}-bind-address=${address.host ?? ''}:${address.port}`],
@@ -79,9 +82,9 @@ async function runAgent(name: string | undefined, flags: AgentFlags): Promise<vo
   const { identity, cluster } = await identify(loaded);
   const { Runtime } = await import('../runtime/Runtime.js');
   const client =
-    cluster && !flags.kubeconfig
+    cluster && !flags.kubeconfig && !flags.context
       ? new KubeClient(endpointWithToken(cluster))
-      : await KubeClient.fromKubeconfig(flags.kubeconfig);
+      : await KubeClient.fromKubeconfig(flags.kubeconfig, { context: flags.context, podFirst: true });
   try {
     await new Runtime({
       client,

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { runFlagsFor } from '../dev/workspace.js';
+import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { importBuilt, loadRegistry } from '../runtime/loadProject.js';
 import type { LoadedController } from '../runtime/RunningController.js';
 import type { Controller, Project, SettingValue, Settings } from '../table/model.js';
@@ -36,8 +37,8 @@ export function addConfigurationFlags(command: Command): Command {
 }
 
 /** Against a cluster of `interlock dev`, the flags that its controller runs with come first. */
-export function withDevFlags<TFlags extends ConfigurationFlags & { kubeconfig?: string }>(given: TFlags): TFlags {
-  const dev = runFlagsFor(given.kubeconfig ?? process.env.KUBECONFIG);
+export function withDevFlags<TFlags extends ConfigurationFlags & KubeconfigFlags>(given: TFlags): TFlags {
+  const dev = runFlagsFor(given);
   return {
     ...given,
     fake: dev('--fake').flatMap(commaList),

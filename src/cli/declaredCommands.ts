@@ -6,11 +6,12 @@ import type { JsonObject } from '../table/json.js';
 import type { Controller, Procedure, Project } from '../table/model.js';
 import { DYN } from '../table/valueType.js';
 import { type ConfigurationFlags, addConfigurationFlags, loadControllers, withDevFlags } from './configuration.js';
-import { type Format, formatOption, projectOption } from './options.js';
+import { type Format, contextOption, formatOption, kubeconfigOption, projectOption } from './options.js';
 
 interface Flags extends ConfigurationFlags {
   project: string;
   kubeconfig?: string;
+  context?: string;
   format: Format;
 }
 
@@ -22,7 +23,8 @@ export function addDeclaredCommands(program: Command, root: string): void {
       const { command, description = '', input } = procedure;
       if (!command) continue;
       const added = addConfigurationFlags(program.command(command.name).description(description))
-        .option('--kubeconfig <file>', '(default: $KUBECONFIG or ~/.kube/config)')
+        .addOption(kubeconfigOption())
+        .addOption(contextOption())
         .addOption(formatOption())
         .addOption(projectOption());
       for (const name of command.arguments) added.argument(`<${name}>`, input.properties?.[name]?.description);
@@ -43,7 +45,7 @@ async function runCommand(
 ): Promise<void> {
   const { callOnce } = await import('../runtime/callOnce.js');
   const [loaded] = await loadControllers(project, [controller], withDevFlags(flags));
-  const client = await KubeClient.fromKubeconfig(flags.kubeconfig);
+  const client = await KubeClient.fromKubeconfig(flags.kubeconfig, { context: flags.context });
   try {
     const output = loaded ? await callOnce(loaded, procedure, input, client) : null;
     const variables = new Map<string, unknown>(Object.entries(controller.constants));

@@ -11,7 +11,15 @@ import {
   settingsOf,
 } from './configuration.js';
 import { loadInstallation } from './installation.js';
-import { UsageError, chosenControllers, controllersOption, projectOption, stopSignal } from './options.js';
+import {
+  UsageError,
+  chosenControllers,
+  contextOption,
+  controllersOption,
+  kubeconfigOption,
+  projectOption,
+  stopSignal,
+} from './options.js';
 
 interface DevFlags extends ConfigurationFlags {
   project: string;
@@ -21,6 +29,7 @@ interface DevFlags extends ConfigurationFlags {
   demo?: true;
   binaries?: string;
   kubeconfig?: string;
+  context?: string;
   takeOver?: true;
 }
 
@@ -35,7 +44,8 @@ export function addDev(program: Command): void {
     .option('--dir <dir>', 'where dev.json, the kubeconfig and the logs go', '.interlock')
     .addOption(controllersOption())
     .addOption(fakeOption())
-    .option('--kubeconfig <file>', 'use this cluster, such as one of kind, and start no control plane')
+    .addOption(kubeconfigOption('use this cluster, such as one of kind, and start no control plane'))
+    .addOption(contextOption())
     .option('--take-over', 'with --kubeconfig: replace CRDs that are there already, and act on their objects')
     .option('--no-run', 'leave it to you to start the controller, with "run" from dev.json')
     .option('--demo', 'show the controllers at work, and exit 0 if every step was observed')
@@ -49,6 +59,7 @@ export function addDev(program: Command): void {
 
 async function dev(flags: DevFlags): Promise<void> {
   if (flags.demo && !flags.run) throw new UsageError('--demo runs the controller, so it cannot go with --no-run');
+  if (flags.context !== undefined && !flags.kubeconfig) throw new UsageError('--context needs --kubeconfig');
   const signal = stopSignal();
   const [{ runSession }, { stateOfSources }] = await Promise.all([
     import('../dev/session.js'),
@@ -80,6 +91,7 @@ async function dev(flags: DevFlags): Promise<void> {
           ? undefined
           : {
               kubeconfig: flags.kubeconfig,
+              context: flags.context,
               takeOver: flags.takeOver === true,
               name: `${loadInstallation(project, flags.project, undefined).name}-dev`,
             },

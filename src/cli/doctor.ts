@@ -3,12 +3,13 @@ import { KubeClient } from '../kube/KubeClient.js';
 import { loadProject } from '../runtime/loadProject.js';
 import { type ConfigurationFlags, addConfigurationFlags, loadControllers, withDevFlags } from './configuration.js';
 import { configOption, loadInstallation } from './installation.js';
-import { type Format, formatOption, projectOption } from './options.js';
+import { type Format, contextOption, formatOption, kubeconfigOption, projectOption } from './options.js';
 
 interface DoctorFlags extends ConfigurationFlags {
   project: string;
   config?: string;
   kubeconfig?: string;
+  context?: string;
   uninstall?: true;
   format: Format;
 }
@@ -17,7 +18,8 @@ export function addDoctor(program: Command): void {
   const description =
     'Check an installation: permissions, the webhook, outside systems, clashes and unfinished work. Exits 1 on an error.';
   addConfigurationFlags(program.command('doctor').description(description))
-    .option('--kubeconfig <file>', '(default: $KUBECONFIG or ~/.kube/config)')
+    .addOption(kubeconfigOption())
+    .addOption(contextOption())
     .option('--uninstall', 'also exit 1 on unfinished work')
     .addOption(configOption())
     .addOption(formatOption())
@@ -32,7 +34,7 @@ async function examine(given: DoctorFlags): Promise<void> {
   const set = [...Object.entries(installation.settings).map((entry) => entry.join('=')), ...(flags.set ?? [])];
   const controllers = await loadControllers(project, installation.controllers, { ...flags, set });
   const { doctor } = await import('../doctor/doctor.js');
-  const client = await KubeClient.fromKubeconfig(given.kubeconfig);
+  const client = await KubeClient.fromKubeconfig(given.kubeconfig, { context: given.context });
   const findings = await doctor(client, installation, controllers).finally(() => client.close());
   const has = (wanted: string): boolean => findings.some(({ level }) => level === wanted);
   const verdict = has('unfinished')

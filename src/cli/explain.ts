@@ -16,12 +16,21 @@ import {
   loadControllers,
   withDevFlags,
 } from './configuration.js';
-import { type Format, UsageError, formatOption, lookUp, projectOption } from './options.js';
+import {
+  type Format,
+  UsageError,
+  contextOption,
+  formatOption,
+  kubeconfigOption,
+  lookUp,
+  projectOption,
+} from './options.js';
 
 interface ExplainFlags extends ConfigurationFlags {
   project: string;
   namespace?: string;
   kubeconfig?: string;
+  context?: string;
   format: Format;
 }
 
@@ -31,7 +40,8 @@ export function addExplain(program: Command): void {
   addConfigurationFlags(program.command('explain').description(description))
     .argument('<kind/name>', 'the kind may be its plural or a short name')
     .option('-n, --namespace <namespace>', "(default: the kind's own, or else the context's)")
-    .option('--kubeconfig <file>', '(default: $KUBECONFIG or ~/.kube/config)')
+    .addOption(kubeconfigOption())
+    .addOption(contextOption())
     .addOption(formatOption())
     .addOption(projectOption())
     .action(explainObject);
@@ -80,7 +90,7 @@ async function explainObject(target: string, given: ExplainFlags): Promise<void>
     tables.some((table) => table.resource === resource),
   );
   const controllers = await loadControllers(project, concerned, flags);
-  const client = await KubeClient.fromKubeconfig(given.kubeconfig);
+  const client = await KubeClient.fromKubeconfig(given.kubeconfig, { context: given.context });
   try {
     const namespace = resource.namespaced ? (given.namespace ?? resource.namespace ?? client.namespace) : undefined;
     if (resource.namespace && namespace !== resource.namespace)

@@ -23,6 +23,14 @@ export function projectOption(otherwise: 'Interlock itself' | 'the current folde
     .argParser((dir) => resolve(dir));
 }
 
+export function kubeconfigOption(description: string = '(default: $KUBECONFIG or ~/.kube/config)'): Option {
+  return new Option('--kubeconfig <file>', description);
+}
+
+export function contextOption(): Option {
+  return new Option('--context <name>', 'of the kubeconfig (default: its current-context)');
+}
+
 export type Format = 'text' | 'json';
 
 export function formatOption(): Option {

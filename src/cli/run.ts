@@ -18,7 +18,15 @@ import {
   fixedGates,
   loadControllers,
 } from './configuration.js';
-import { UsageError, chosenControllers, controllersOption, projectOption, stopSignal } from './options.js';
+import {
+  UsageError,
+  chosenControllers,
+  contextOption,
+  controllersOption,
+  kubeconfigOption,
+  projectOption,
+  stopSignal,
+} from './options.js';
 import { type StatusFlags, addressOption, logLevelOption, unlessOff } from './statusOptions.js';
 
 const MIN_CERT_LIFETIME_MS = 10_000;
@@ -27,6 +35,7 @@ interface RunFlags extends ConfigurationFlags, StatusFlags {
   project: string;
   controllers?: string[];
   kubeconfig?: string;
+  context?: string;
   workers: number;
   name: string;
   namespace?: string;
@@ -75,7 +84,8 @@ function leaseTimes(flags: RunFlags): Pick<LeaseOptions, 'durationMs' | 'renewDe
 export function addRun(program: Command, stopping: () => AbortSignal = stopSignal): void {
   addConfigurationFlags(program.command('run').description('Run the controllers against a cluster.'))
     .addOption(controllersOption())
-    .option('--kubeconfig <file>', "(default: $KUBECONFIG, the pod's service account, or ~/.kube/config)")
+    .addOption(kubeconfigOption("(default: $KUBECONFIG, the pod's service account, or ~/.kube/config)"))
+    .addOption(contextOption())
     .option('--workers <count>', 'objects that each table works on at once', parseWorkers, 10)
     .option('--dry-run', 'log what would be done and change nothing; takes no Lease and serves no admission')
     .addOption(fakeOption())
@@ -123,7 +133,7 @@ async function run(flags: RunFlags, signal: AbortSignal): Promise<void> {
   const featureGates = fixedGates(project, flags);
   const controllers = await loadControllers(project, chosenControllers(project, flags.controllers), flags);
   const { Runtime } = await import('../runtime/Runtime.js');
-  const client = await KubeClient.fromKubeconfig(flags.kubeconfig);
+  const client = await KubeClient.fromKubeconfig(flags.kubeconfig, { context: flags.context, podFirst: true });
   // Only now, as a change of flags costs the modules that load later their code cache.
   boundHeapGrowth();
   const { name, namespace = client.namespace, dryRun, workers, webhookCertDir } = flags;

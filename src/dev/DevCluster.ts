@@ -22,6 +22,9 @@ import { claimWorkspace } from './workspace.js';
 
 export const INTERLOCK: readonly string[] = [process.execPath, join(PACKAGE_ROOT, 'bin', 'interlock.js')];
 
+/** Ahead of the user's kubeconfig in `KUBECONFIG`, it chooses the context and leaves that file as it is. */
+const CONTEXT_FILE = 'context.kubeconfig';
+
 export interface DevOptions {
   root: string;
   project: Project;
@@ -29,7 +32,7 @@ export interface DevOptions {
   dir: string;
   binaries?: string | undefined;
   /** A cluster of the user's, and what the installation is called there. */
-  named?: { kubeconfig: string; name: string; takeOver: boolean } | undefined;
+  named?: { kubeconfig: string; context?: string | undefined; name: string; takeOver: boolean } | undefined;
   /** The Effects that their models play. */
   fake?: readonly string[] | undefined;
   /** As in `interlock.yaml`. */
@@ -44,6 +47,8 @@ export interface DevOptions {
 /** The content of `dev.json`. */
 export interface DevInfo {
   kubeconfig: string;
+  /** In a cluster of the user's, the context of that kubeconfig. */
+  context?: string;
   kubectl: string;
   run: string[];
   /** The argv of each agent, by name. */
@@ -86,6 +91,11 @@ export class DevCluster {
     return this.#path('controller.log');
   }
 
+  /** The files for `KUBECONFIG` that lead kubectl to this cluster. */
+  get kubeconfigs(): string[] {
+    return [...(this.#options.named?.context ? [this.#path(CONTEXT_FILE)] : []), this.cluster.kubeconfig];
+  }
+
   get fakeDir(): string {
     return this.#path('fakes');
   }
@@ -96,7 +106,7 @@ export class DevCluster {
     const agents = agentsOf(project, controllers).map(({ name }) => name);
     const running = [...controllers.map(({ name }) => name), ...agents];
     const plugins = await loadPlugins(root, running);
-    const kubectl = named ? await this.#connect(named.kubeconfig, plugins) : await this.#startControlPlane();
+    const kubectl = named ? await this.#connect(named, plugins) : await this.#startControlPlane();
     const { cluster, signal } = this;
 
     say('Applying the manifests...');
@@ -129,6 +139,7 @@ export class DevCluster {
     }
     this.info = {
       kubeconfig: cluster.kubeconfig,
+      ...(cluster instanceof NamedCluster && { context: cluster.context }),
       kubectl,
       auditLog: cluster instanceof ControlPlane ? cluster.auditLog : null,
       metrics: `http://${metrics}/metrics`,
@@ -248,13 +259,17 @@ export class DevCluster {
   }
 
   /** Returns the name of kubectl. */
-  async #connect(kubeconfig: string, plugins: ReadonlyMap<string, DevPlugin>): Promise<string> {
+  async #connect(
+    { kubeconfig, context }: NonNullable<DevOptions['named']>,
+    plugins: ReadonlyMap<string, DevPlugin>,
+  ): Promise<string> {
     const [intruder] = [
       ...[...plugins].filter(([, plugin]) => plugin.needsOwnCluster ?? plugin.standInKinds).map(([name]) => name),
       ...this.#options.controllers.filter(({ schedulerExtender }) => schedulerExtender).map(({ name }) => name),
     ];
     if (intruder) throw new Error(`the stand-ins of ${intruder} need a cluster of their own. Leave out --kubeconfig.`);
-    this.cluster = await NamedCluster.connect(kubeconfig);
+    this.cluster = await NamedCluster.connect(kubeconfig, context, this.signal);
+    if (context) writeFileSync(this.#path(CONTEXT_FILE), JSON.stringify({ 'current-context': context }));
     this.#options.say(`Using the cluster at ${this.cluster.url}`);
     return 'kubectl';
   }

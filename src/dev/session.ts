@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { dirname, isAbsolute } from 'node:path';
+import { delimiter, dirname, isAbsolute } from 'node:path';
 import { DevCluster, type DevOptions } from './DevCluster.js';
 import { keepReloading } from './reloading.js';
 
@@ -46,10 +46,14 @@ async function runDemos(cluster: DevCluster, say: (line: string) => void): Promi
   say('\nEvery step was observed.');
 }
 
-function welcome({ info, standIns, controllerLog }: DevCluster, mode: 'run' | 'no-run', root: string): string {
+function welcome(
+  { info, kubeconfigs, standIns, controllerLog }: DevCluster,
+  mode: 'run' | 'no-run',
+  root: string,
+): string {
   const path = isAbsolute(info.kubectl) ? ` PATH=${quoted(dirname(info.kubectl))}:"$PATH"` : '';
   const setUp = [
-    `export KUBECONFIG=${quoted(info.kubeconfig)}${path}`,
+    `export KUBECONFIG=${quoted(kubeconfigs.join(delimiter))}${path}`,
     ...(root === process.cwd() ? [] : [`cd ${quoted(root)}`]),
   ];
   const tour = [...standIns.values()].flatMap((standIn) => (standIn.tour ? ['', ...standIn.tour] : []));

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { type Context, type KubeconfigFlags, contextIn, filesFor, readKubeconfigs } from '../kube/config/kubeconfig.js';
 
 function isAlive(pid: number): boolean {
   try {
@@ -29,15 +30,25 @@ export function claimWorkspace(dir: string): { state: string; release: () => voi
   return { state, release };
 }
 
-/** If this is the kubeconfig of a running `interlock dev`: the values that its controller gets for a flag. */
-export function runFlagsFor(kubeconfig: string | undefined): (flag: string) => string[] {
+function contextOf(flags: KubeconfigFlags): Context | undefined {
+  try {
+    return contextIn(readKubeconfigs(filesFor(flags, process.env)), flags.context);
+  } catch {
+    // In a pod there is none. Any other fault is reported when the command connects.
+    return undefined;
+  }
+}
+
+/** If these lead to the cluster of a running `interlock dev`: the values that its controller gets for a flag. */
+export function runFlagsFor(flags: KubeconfigFlags): (flag: string) => string[] {
+  const { file: kubeconfig, name } = contextOf(flags) ?? {};
   const files = kubeconfig
     ? [resolve(kubeconfig, '..', '..', '..', 'dev.json'), resolve('.interlock', 'dev.json')]
     : [];
   const { run = [] } =
     files
       .filter((file) => existsSync(file))
-      .map((file) => JSON.parse(readFileSync(file, 'utf8')) as { kubeconfig?: string; run: string[] })
-      .find((info) => info.kubeconfig === resolve(kubeconfig ?? '')) ?? {};
+      .map((file) => JSON.parse(readFileSync(file, 'utf8')) as { kubeconfig?: string; context?: string; run: string[] })
+      .find((info) => info.kubeconfig === kubeconfig && (info.context ?? name) === name) ?? {};
   return (flag) => run.filter((word) => word.startsWith(`${flag}=`)).map((word) => word.slice(flag.length + 1));
 }

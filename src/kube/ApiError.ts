@@ -1,20 +1,32 @@
+/** A gateway under maintenance may ask for hours, and be back in a minute. */
+const MAX_RETRY_AFTER_MS = 60_000;
+
 /** A request to the API server failed. `code` is 0 when there was no answer. */
 export class ApiError extends Error {
   override readonly name: string = 'ApiError';
+  readonly retryAfterMs: number;
+  /** The server did not carry the request out, and may if it is asked again. */
+  readonly turnedAway: boolean;
 
   constructor(
     readonly code: number,
-    /** The `reason` of the server's Status, such as `Conflict`; or `NotSent` or `NoAnswer`. */
+    /** The `reason` of the server's Status, such as `Conflict`; or `NotSent`, `Refused` or `NoAnswer`. */
     readonly reason: string,
     message: string,
-    readonly retryAfterMs: number = 0,
+    retryAfterMs?: number,
   ) {
     super(message);
+    this.retryAfterMs = retryAfterMs ?? 0;
+    this.turnedAway = reason === 'Refused' || code === 429 || (code === 503 && retryAfterMs !== undefined);
   }
 
   /** The request may have taken effect, or may yet. */
   get outcomeUnknown(): boolean {
-    return this.reason === 'NoAnswer' || this.code >= 500;
+    return this.reason === 'NoAnswer' || (this.code >= 500 && !this.turnedAway);
+  }
+
+  static noAnswer(why: string): ApiError {
+    return new ApiError(0, 'NoAnswer', `no answer from the API server: ${why}`);
   }
 
   /** From a failed reply, whose body is a Status or, from a proxy or a throttle, plain text. */
@@ -30,9 +42,15 @@ export class ApiError extends Error {
       code,
       typeof status?.reason === 'string' ? status.reason : '',
       message,
-      (Number(retryAfter) || 0) * 1000,
+      retryAfter === undefined ? undefined : delayOf(retryAfter),
     );
   }
+}
+
+/** Retry-After is a number of seconds, or a date. */
+function delayOf(retryAfter: string): number {
+  const ms = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
+  return Math.min(Math.max(ms || 0, 0), MAX_RETRY_AFTER_MS);
 }
 
 export function hasCode(error: unknown, code: number): error is ApiError {

@@ -2,11 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { JsonObject, KubeObject, ObjectName } from '../table/json.js';
 import type { ApiResource } from '../table/model.js';
 import { ApiError, hasCode } from './ApiError.js';
-import { Connection, type HttpRequest } from './Connection.js';
-import { type Endpoint, loadEndpoint } from './kubeconfig.js';
+import { type EndpointOptions, loadEndpoint } from './config/loadEndpoint.js';
+import type { Endpoint } from './Endpoint.js';
+import { type HttpRequest, Transport } from './transport/Transport.js';
 
 const REQUEST_TIMEOUT_MS = 65_000;
-const MAX_THROTTLED_TRIES = 10;
+const MAX_TRIES = 10;
 const PAGE_SIZE = '500';
 export const FIELD_MANAGER = 'interlock';
 
@@ -17,11 +18,12 @@ export interface ListOptions {
   signal?: AbortSignal | undefined;
 }
 
-export interface WriteOptions {
+export type RequestOptions = Pick<HttpRequest, 'signal' | 'beforeSend' | 'reserved'>;
+
+export interface WriteOptions extends RequestOptions {
   subresource?: string | undefined;
   dryRun?: boolean | undefined;
   fieldManager?: string | undefined;
-  signal?: AbortSignal | undefined;
 }
 
 export interface WatchEvent {
@@ -34,7 +36,7 @@ type Page = { items: KubeObject[] | null; metadata: { resourceVersion: string; c
 
 /** The Kubernetes API as plain JSON. Every failure is an ApiError. */
 export class KubeClient {
-  readonly #connection: Connection;
+  readonly #transport: Transport;
 
   /** That of the kubeconfig's context, or of the pod. */
   readonly namespace: string;
@@ -42,17 +44,22 @@ export class KubeClient {
   onReply: ((method: string, code: number) => void) | undefined;
 
   constructor(endpoint: Endpoint) {
-    this.#connection = new Connection(endpoint);
+    this.#transport = new Transport(endpoint);
     this.namespace = endpoint.namespace;
   }
 
-  static async fromKubeconfig(file?: string): Promise<KubeClient> {
-    return new KubeClient(await loadEndpoint(file));
+  static fromKubeconfig(kubeconfig?: string, options: Omit<EndpointOptions, 'kubeconfig'> = {}): Promise<KubeClient> {
+    return new Promise((resolve) => resolve(new KubeClient(loadEndpoint({ ...options, kubeconfig }))));
   }
 
-  async get<T = KubeObject>(resource: ApiResource, name: ObjectName, signal?: AbortSignal): Promise<T | undefined> {
+  async get<T = KubeObject>(
+    resource: ApiResource,
+    name: ObjectName,
+    given?: AbortSignal | RequestOptions,
+  ): Promise<T | undefined> {
+    const options = given instanceof AbortSignal ? { signal: given } : given;
     try {
-      return await this.request<T>('GET', pathOf(resource, name), undefined, { signal });
+      return await this.request<T>('GET', pathOf(resource, name), undefined, options);
     } catch (error) {
       if (hasCode(error, 404)) return undefined;
       throw error;
@@ -99,7 +106,7 @@ export class KubeClient {
       timeoutMs: (seconds + 15) * 1000,
       signal,
     };
-    await this.#connection.send(request, (text) => {
+    await this.#transport.send(request, (text) => {
       const lines = (unfinished + text).split('\n');
       unfinished = lines.pop() ?? '';
       for (const line of lines.filter(Boolean)) {
@@ -114,14 +121,12 @@ export class KubeClient {
     const { name, namespace } = object.metadata as ObjectName;
     const { subresource } = options;
     const path = pathOf(resource, subresource ? { name, namespace, subresource } : { namespace }, writeQuery(options));
-    return this.request('POST', path, object, { signal: options.signal });
+    return this.request('POST', path, object, options);
   }
 
   /** Conditional on the object's resourceVersion. */
   update<T = KubeObject>(resource: ApiResource, object: KubeObject, options: WriteOptions = {}): Promise<T> {
-    return this.request('PUT', pathOf(resource, object.metadata, writeQuery(options)), object, {
-      signal: options.signal,
-    });
+    return this.request('PUT', pathOf(resource, object.metadata, writeQuery(options)), object, options);
   }
 
   /** A JSON merge patch. It is conditional only if it sets `metadata.resourceVersion`. */
@@ -132,54 +137,60 @@ export class KubeClient {
     options: WriteOptions = {},
   ): Promise<T> {
     const path = pathOf(resource, { ...name, subresource: options.subresource }, writeQuery(options));
-    return this.request('PATCH', path, patch, { contentType: 'application/merge-patch+json', signal: options.signal });
+    return this.request('PATCH', path, patch, { ...options, contentType: 'application/merge-patch+json' });
   }
 
   /** A forced server-side apply. */
   apply<T = KubeObject>(resource: ApiResource, object: JsonObject, options: WriteOptions = {}): Promise<T> {
     const path = pathOf(resource, object.metadata as ObjectName, { ...writeQuery(options), force: 'true' });
-    return this.request('PATCH', path, object, { contentType: 'application/apply-patch+yaml' });
+    return this.request('PATCH', path, object, { ...options, contentType: 'application/apply-patch+yaml' });
   }
 
   async delete(
     resource: ApiResource,
     name: ObjectName,
     preconditions?: { uid: string; resourceVersion?: string },
+    options: RequestOptions = {},
   ): Promise<void> {
-    await this.request('DELETE', pathOf(resource, name), { preconditions, propagationPolicy: 'Background' });
+    await this.request('DELETE', pathOf(resource, name), { preconditions, propagationPolicy: 'Background' }, options);
   }
 
   async request<T>(
     method: HttpRequest['method'],
     path: string,
     body?: JsonObject,
-    options: Pick<HttpRequest, 'contentType' | 'signal'> = {},
+    options: RequestOptions & Pick<HttpRequest, 'contentType'> = {},
   ): Promise<T> {
     const request = { ...options, method, path, body: body && JSON.stringify(body), timeoutMs: REQUEST_TIMEOUT_MS };
+    let reloaded = false;
     for (let tries = 1; ; tries += 1) {
       try {
         let text = '';
-        const status = await this.#connection.send(request, (piece) => (text += piece));
+        const status = await this.#transport.send(request, (piece) => (text += piece));
         this.onReply?.(method, status);
         return parse<T>(text);
       } catch (error) {
-        if (error instanceof ApiError) this.onReply?.(method, error.code);
-        // Neither request was carried out, so even a write can be repeated. A 401 has reloaded the token.
-        if (hasCode(error, 401) && tries === 1) continue;
-        if (!hasCode(error, 429) || tries === MAX_THROTTLED_TRIES) throw error;
-        await sleep(error.retryAfterMs || 1000, undefined, { signal: options.signal });
+        if (!(error instanceof ApiError)) throw error;
+        this.onReply?.(method, error.code);
+        // None of these requests was carried out, so even a write can be repeated. A 401 has reloaded the token.
+        if (error.code === 401 && !reloaded) reloaded = true;
+        else if (!error.turnedAway || tries >= MAX_TRIES) throw error;
+        else {
+          const waitMs = error.code === 0 ? (tries - 1) * 100 : error.retryAfterMs || 1000;
+          await sleep(waitMs, undefined, { signal: options.signal }).catch(() => Promise.reject(error));
+        }
       }
     }
   }
 
   /** Rejects unless the API server says that it is ready. */
   async isReady(): Promise<true> {
-    await this.#connection.send({ method: 'GET', path: '/readyz', timeoutMs: REQUEST_TIMEOUT_MS }, () => undefined);
+    await this.#transport.send({ method: 'GET', path: '/readyz', timeoutMs: REQUEST_TIMEOUT_MS }, () => undefined);
     return true;
   }
 
   close(): void {
-    this.#connection.close();
+    this.#transport.close();
   }
 }
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../table/json.js';
 import type { ApiResource } from '../table/model.js';
 import { hasCode } from './ApiError.js';
-import type { KubeClient } from './KubeClient.js';
+import type { KubeClient, RequestOptions } from './KubeClient.js';
 
 export const LEASES: ApiResource = {
   kind: 'Lease',
@@ -95,7 +95,7 @@ export class Lease {
     const { identity, durationMs, name, namespace } = this.#options;
     const sent = { monotonic: performance.now(), wall: Date.now() };
     try {
-      const record = await this.#client.get<LeaseRecord>(LEASES, { name, namespace }, this.#limit());
+      const record = await this.#client.get<LeaseRecord>(LEASES, { name, namespace }, this.#requestOptions());
       if (record && record.metadata.resourceVersion !== this.#seen?.record.metadata.resourceVersion)
         this.#seen = { record, at: performance.now() };
       // A record that was deleted under its holder still counts: that holder may be at work.
@@ -122,15 +122,15 @@ export class Lease {
   async #write(record: LeaseRecord | undefined, change: Spec): Promise<void> {
     const { name, namespace } = this.#options;
     const spec = { ...record?.spec, ...change, renewTime: microTime(Date.now()) };
-    const options = { signal: this.#limit() };
+    const options = this.#requestOptions();
     const written = record
       ? await this.#client.update<LeaseRecord>(LEASES, { ...record, spec }, options)
       : await this.#client.create<LeaseRecord>(LEASES, { metadata: { name, namespace }, spec }, options);
     this.#seen = { record: written, at: performance.now() };
   }
 
-  #limit(): AbortSignal {
-    return AbortSignal.timeout(Math.ceil(this.#options.renewDeadlineMs / 3));
+  #requestOptions(): RequestOptions {
+    return { reserved: true, signal: AbortSignal.timeout(Math.ceil(this.#options.renewDeadlineMs / 3)) };
   }
 
   #pause(ms: number, signal: AbortSignal): Promise<void> {

@@ -40,9 +40,10 @@ export interface PassResult {
   opened: boolean;
 }
 
+const LEASE_LOST = 'this process no longer holds the Lease';
 const NOT_LEADER: Reply = {
   type: 'fault',
-  fault: { name: API_UNAVAILABLE, message: 'this process no longer holds the Lease', retry: true },
+  fault: { name: API_UNAVAILABLE, message: LEASE_LOST, retry: true },
   open: false,
 };
 
@@ -134,7 +135,7 @@ export class Driver {
       case 'write': {
         const { verb, resource, name } = request.write;
         log.debug({ row, verb, kind: resource.kind, target: keyOf(name) }, 'write');
-        return mayAct() ? writer.write(request.write) : NOT_LEADER;
+        return mayAct() ? writer.write(request.write, this.#requireLease) : NOT_LEADER;
       }
       case 'event':
         log[request.event.type === 'Warning' ? 'warn' : 'info'](
@@ -145,6 +146,11 @@ export class Driver {
         return { type: 'value', value: null };
     }
   }
+
+  /** The Lease can lapse while a write waits for its turn, a connection, credentials or the end of a back-off. */
+  readonly #requireLease = (): void => {
+    if (!this.world.mayAct()) throw new Error(LEASE_LOST);
+  };
 
   async #record(program: Program, pass: Pass, regarding: KubeObject, event: EventNote, log: Logger): Promise<void> {
     const { events, mayAct, dryRun } = this.world;

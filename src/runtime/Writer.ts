@@ -34,13 +34,14 @@ export class Writer {
     this.#view = view;
   }
 
-  write(write: Write): Promise<Reply> {
+  /** `beforeSend` is called after every wait, and stops the write by throwing. */
+  write(write: Write, beforeSend?: () => void): Promise<Reply> {
     // Of two owners that want one name, the second must see the first's child.
-    if (write.verb !== 'apply') return this.#write(write);
-    return this.#applying.inTurn(objectKey(write.resource.kind, write.name), () => this.#write(write));
+    if (write.verb !== 'apply') return this.#write(write, beforeSend);
+    return this.#applying.inTurn(objectKey(write.resource.kind, write.name), () => this.#write(write, beforeSend));
   }
 
-  async #write(write: Write): Promise<Reply> {
+  async #write(write: Write, beforeSend: (() => void) | undefined): Promise<Reply> {
     const key = keyOf(write.name);
     const cache =
       'dryRun' in write && write.dryRun ? undefined : this.#view.cacheFor(write.resource, write.name.namespace);
@@ -60,7 +61,7 @@ export class Writer {
         'resourceVersion' in write ? write.resourceVersion : cache.store.get(key)?.metadata.resourceVersion,
       );
     try {
-      const object = await this.#send(write);
+      const object = await this.#send(write, beforeSend);
       // The reply to a write that deletes the object carries no version for its absence.
       if (!object || isReleased(object)) doubt();
       else cache?.store.learn(object.metadata.resourceVersion, key, object);
@@ -75,7 +76,7 @@ export class Writer {
     }
   }
 
-  async #send(write: Write): Promise<KubeObject | undefined> {
+  async #send(write: Write, beforeSend: (() => void) | undefined): Promise<KubeObject | undefined> {
     const { resource, name } = write;
     switch (write.verb) {
       case 'patch': {
@@ -84,7 +85,7 @@ export class Writer {
           resource,
           name,
           { ...write.body, metadata },
-          { subresource: write.status ? 'status' : undefined },
+          { subresource: write.status ? 'status' : undefined, beforeSend },
         );
       }
       case 'create':
@@ -92,9 +93,15 @@ export class Writer {
         return this.#client[write.verb](resource, write.body, {
           dryRun: write.dryRun,
           fieldManager: write.fieldManager,
+          beforeSend,
         });
       case 'delete':
-        await this.#client.delete(resource, name, { uid: write.uid, resourceVersion: write.resourceVersion });
+        await this.#client.delete(
+          resource,
+          name,
+          { uid: write.uid, resourceVersion: write.resourceVersion },
+          { beforeSend },
+        );
         return undefined;
     }
   }

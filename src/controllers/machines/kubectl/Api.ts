@@ -1,15 +1,6 @@
-import { existsSync } from 'node:fs';
-import { delimiter } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  ApiException,
-  CustomObjectsApi,
-  KubeConfig,
-  PatchStrategy,
-  Watch,
-  setHeaderOptions,
-} from '@kubernetes/client-node';
+import { type Client, connect } from 'kube-interlock';
 import type { Machine } from '../../../../generated/resources/Machine.js';
 import type { MachineConfiguration } from '../../../../generated/resources/MachineConfiguration.js';
 import type { MachineConfigurationVersion } from '../../../../generated/resources/MachineConfigurationVersion.js';
@@ -18,6 +9,7 @@ import type { MachineOperation } from '../../../../generated/resources/MachineOp
 export const GROUP = 'unbounded-kube.io';
 const VERSION = 'v1alpha3';
 const WATCH_AGAIN_MS = 1000;
+const AS_PLUGIN = { fieldManager: 'kubectl-unbounded' };
 
 export interface Kinds {
   Machine: Machine;
@@ -32,64 +24,51 @@ export interface ClusterFlags {
   context?: string;
 }
 
-function placeOf(kind: Kind): { group: string; version: string; plural: string } {
-  return { group: GROUP, version: VERSION, plural: `${kind.toLowerCase()}s` };
+type Failure = Error & { code?: unknown; reason?: unknown };
+type Body = Parameters<Client['create']>[1];
+
+function resourceOf(kind: Kind): Parameters<Client['get']>[0] {
+  return { kind, apiVersion: `${GROUP}/${VERSION}`, plural: `${kind.toLowerCase()}s`, namespaced: false };
 }
 
-/** The server's own sentence, without the library's dump of the reply. */
+/** For a kind that it lacks, the server sends no Status. */
+function isUnknownKind(error: unknown): boolean {
+  return (error as Failure).code === 404 && !(error as Failure).reason;
+}
+
 export function messageOf(error: unknown): string {
-  if (!(error instanceof ApiException)) return (error as Error).message;
-  try {
-    return (JSON.parse(String(error.body)) as { message: string }).message;
-  } catch {
-    return error.code === 404
-      ? `the cluster has no such kind in ${GROUP}; is the machines controller installed?`
-      : `HTTP ${error.code}`;
-  }
-}
-
-/** As kubectl does it: the first file that has a name or a current context wins. The library refuses a repeated name. */
-function merged(files: readonly string[]): Parameters<KubeConfig['loadFromOptions']>[0] {
-  const configs = files.map((file) => {
-    const config = new KubeConfig();
-    config.loadFromFile(file);
-    return config;
-  });
-  return {
-    clusters: configs.flatMap(({ clusters }) => clusters),
-    users: configs.flatMap(({ users }) => users),
-    contexts: configs.flatMap(({ contexts }) => contexts),
-    currentContext: configs.find(({ currentContext }) => currentContext)?.currentContext,
-  };
+  return isUnknownKind(error)
+    ? `the cluster has no such kind in ${GROUP}; is the machines controller installed?`
+    : (error as Error).message;
 }
 
 /** The four kinds, with the user's credentials. */
 export class Api {
-  readonly #config = new KubeConfig();
-  readonly #objects: CustomObjectsApi;
+  readonly #client: Promise<Client>;
 
-  constructor({ kubeconfig, context }: ClusterFlags) {
-    if (kubeconfig && !existsSync(kubeconfig)) throw new Error(`there is no file ${kubeconfig}`);
-    const files = kubeconfig ? [kubeconfig] : process.env.KUBECONFIG?.split(delimiter).filter(Boolean);
-    if (files?.length) this.#config.loadFromOptions(merged(files.filter((file) => existsSync(file))));
-    else this.#config.loadFromDefault();
-    if (context && !this.#config.getContextObject(context)) throw new Error(`the context "${context}" does not exist`);
-    if (context) this.#config.setCurrentContext(context);
-    this.#objects = this.#config.makeApiClient(CustomObjectsApi);
+  constructor(flags: ClusterFlags) {
+    this.#client = connect(flags);
   }
 
-  get<K extends Kind>(kind: K, name: string): Promise<Kinds[K]> {
+  async get<K extends Kind>(kind: K, name: string): Promise<Kinds[K]> {
+    const [client, resource] = [await this.#client, resourceOf(kind)];
     if (/^\.{0,2}$/.test(name)) throw new Error(`"${name}" is not the name of a ${kind}`);
-    return this.#objects.getClusterCustomObject({ ...placeOf(kind), name }) as Promise<Kinds[K]>;
+    const found = await client.get<Kinds[K]>(resource, { name });
+    if (found) return found;
+    // A list that selects nothing tells a missing object from a missing kind.
+    await client.list(resource, { fieldSelector: 'metadata.name=' }).catch((error: unknown) => {
+      if (isUnknownKind(error)) throw error;
+    });
+    throw new Error(`${resource.plural}.${GROUP} "${name}" not found`);
   }
 
   async list<K extends Kind>(kind: K): Promise<Kinds[K][]> {
-    return ((await this.#objects.listClusterCustomObject(placeOf(kind))) as { items: Kinds[K][] }).items;
+    return (await (await this.#client).list(resourceOf(kind))).items as unknown as Kinds[K][];
   }
 
-  create<K extends Kind>(kind: K, object: object): Promise<Kinds[K]> {
+  async create<K extends Kind>(kind: K, object: object): Promise<Kinds[K]> {
     const body = { apiVersion: `${GROUP}/${VERSION}`, kind, ...object };
-    return this.#objects.createClusterCustomObject({ ...placeOf(kind), body }) as Promise<Kinds[K]>;
+    return (await this.#client).create<Kinds[K]>(resourceOf(kind), body, AS_PLUGIN);
   }
 
   /** Applies the merge patch that `change` makes from the Machine, and does both again if someone else came between. */
@@ -100,15 +79,11 @@ export class Api {
     for (;;) {
       const machine = await this.get('Machine', name);
       const { metadata, spec } = change(machine);
-      const body = { metadata: { ...metadata, resourceVersion: machine.metadata.resourceVersion }, spec };
-      const options = setHeaderOptions('Content-Type', PatchStrategy.MergePatch);
+      const body = { metadata: { ...metadata, resourceVersion: machine.metadata.resourceVersion }, spec } as Body;
       try {
-        return (await this.#objects.patchClusterCustomObject(
-          { ...placeOf('Machine'), name, body },
-          options,
-        )) as Machine;
+        return await (await this.#client).patch<Machine>(resourceOf('Machine'), { name }, body, AS_PLUGIN);
       } catch (error) {
-        if (!(error instanceof ApiException && error.code === 409)) throw error;
+        if ((error as Failure).code !== 409) throw error;
       }
     }
   }
@@ -140,25 +115,24 @@ export class Api {
     kind: K,
     name: string,
   ): AsyncGenerator<{ object: Kinds[K] | undefined; deleted: boolean }> {
-    const [path, fieldSelector] = [`/apis/${GROUP}/${VERSION}/${placeOf(kind).plural}`, `metadata.name=${name}`];
+    const [client, resource, scope] = [
+      await this.#client,
+      resourceOf(kind),
+      { fieldSelector: `metadata.name=${name}` },
+    ];
     for (; ; await sleep(WATCH_AGAIN_MS)) {
-      const listed = (await this.#objects
-        .listClusterCustomObject({ ...placeOf(kind), fieldSelector })
-        .catch((error: unknown) => {
-          if (error instanceof ApiException && error.code < 500) throw error;
-        })) as { items: Kinds[K][]; metadata: { resourceVersion: string } } | undefined;
+      const listed = await client.list(resource, scope).catch((error: Failure) => {
+        if (Number(error.code) >= 400 && Number(error.code) < 500) throw error;
+      });
       if (!listed) continue;
-      yield { object: listed.items[0], deleted: false };
+      yield { object: listed.items[0] as Kinds[K] | undefined, deleted: false };
       const changes = new PassThrough({ objectMode: true });
-      const onEvent = (type: string, object: unknown): void => {
-        if (type !== 'ERROR' && changes.writable) changes.write({ object, deleted: type === 'DELETED' });
-      };
-      await new Watch(this.#config).watch(
-        path,
-        { fieldSelector, resourceVersion: listed.metadata.resourceVersion },
-        onEvent,
-        () => changes.end(),
-      );
+      const end = (): unknown => changes.end();
+      void client
+        .watch(resource, listed.version, scope, ({ type, object }) => {
+          if (type !== 'BOOKMARK' && changes.writable) changes.write({ object, deleted: type === 'DELETED' });
+        })
+        .then(end, end);
       yield* changes;
     }
   }
