@@ -30,16 +30,16 @@ export interface Context {
   user: User;
 }
 
-/** Those that exist. Only one that `--kubeconfig` names has to. */
+/** Only one that `--kubeconfig` names has to exist. */
 export function filesFor({ kubeconfig }: KubeconfigFlags, env: NodeJS.ProcessEnv): string[] {
   if (kubeconfig && !existsSync(kubeconfig)) throw new Error(`there is no file ${kubeconfig}`);
   const usual = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(env.HOME || homedir(), '.kube', 'config')];
-  return (kubeconfig ? [kubeconfig] : usual).filter((file) => existsSync(file)).map((file) => resolve(file));
+  return (kubeconfig ? [kubeconfig] : usual).filter(Boolean).map((file) => resolve(file));
 }
 
 export function readKubeconfigs(files: readonly string[]): Kubeconfig {
   const configs = files.flatMap((file) => {
-    const config = readKubeconfigFile(file);
+    const config = existsSync(file) && readKubeconfigFile(file);
     return config ? [{ ...config, file }] : [];
   });
   return {
@@ -56,12 +56,13 @@ export function readKubeconfigs(files: readonly string[]): Kubeconfig {
 export function contextIn(config: Kubeconfig, named: string | undefined): Context {
   const files = config.files.join(delimiter);
   const name = named || config.currentContext;
-  if (!files && !name) throw new Error('found no cluster to connect to: pass --kubeconfig, or set KUBECONFIG');
-  if (files && config.isEmpty) throw new Error(`the kubeconfig ${files} is empty`);
+  if (!config.files.some((file) => existsSync(file)))
+    throw new Error(`found no cluster to connect to: pass --kubeconfig, or set KUBECONFIG. There is no file ${files}`);
+  if (config.isEmpty) throw new Error(`the kubeconfig ${files} is empty`);
   if (!name) throw new Error(`the kubeconfig ${files} has no current-context: set one, or pass --context`);
   const find = <T extends { name?: unknown }>(entries: readonly T[], wanted: string, what: string): T => {
     const found = entries.find((entry) => entry.name === wanted);
-    if (!found) throw new Error(`${what} does not exist${files ? ` in ${files}` : ': found no kubeconfig'}`);
+    if (!found) throw new Error(`${what} does not exist in ${files}`);
     return found;
   };
   const { context, file } = find(config.contexts, name, `the context "${name}"`);

@@ -21,6 +21,7 @@ export class Http1Connection implements Connection {
     this.#host = server.host;
     this.#socket = socket;
     Object.assign(this.#agent, { createConnection: () => socket });
+    socket.setTimeout(IDLE_MS).on('timeout', () => this.#busy || socket.destroy());
     socket.on('free', () => {
       this.#busy = false;
       if (this.#closing) socket.destroy();

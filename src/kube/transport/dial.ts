@@ -33,8 +33,10 @@ function secure(
 ): Promise<Socket> {
   // The certificate is checked against `host`. An address may not be sent as a server name.
   const host = tls.servername ?? addressOf(url).host;
-  const secured = connectTls({ ...tls, socket, host, servername: isIP(host) ? undefined : host, ALPNProtocols });
-  return ready(secured, 'secureConnect', signal);
+  const servername = isIP(host) ? undefined : host;
+  // To kubectl, the certificate-authority may be an intermediate one.
+  const options = { ...tls, socket, host, servername, ALPNProtocols, allowPartialTrustChain: Boolean(tls.ca) };
+  return ready(connectTls(options), 'secureConnect', signal);
 }
 
 async function ready(socket: Socket, event: string, signal: AbortSignal): Promise<Socket> {
