@@ -54,6 +54,10 @@ test.each([
   expect(await headersOf(kubeconfig(user))).toEqual({ authorization: 'Bearer t' });
 });
 
+test('a KUBECONFIG that leads nowhere is named', () => {
+  expect(() => loadEndpoint({}, { KUBECONFIG: '/no/such' })).toThrow('There is no file /no/such');
+});
+
 test('no token goes to a plain HTTP server', async () => {
   expect(await headersOf(kubeconfig({ token: 't' }, { server: 'http://127.0.0.1:2' }))).toEqual({});
 });
@@ -148,6 +152,7 @@ test('run takes --context, and an agent keeps it in its unit', async () => {
 
 test("a pod's endpoint follows its token, and takes an IPv6 address", async () => {
   save('namespace', 'system');
+  save('ca.crt', 'CA');
   const { server, namespace, credentials } = podEndpoint(
     { KUBERNETES_SERVICE_HOST: '::1', KUBERNETES_SERVICE_PORT: '6443' },
     dir,

@@ -1,5 +1,6 @@
 // kubectl and we get the same files and variables. A real API server says who each of us is.
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { KeyObject, webcrypto } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { stringify } from 'yaml';
@@ -7,7 +8,7 @@ import { ControlPlane } from '../../src/dev/ControlPlane.js';
 import { loadEndpoint } from '../../src/kube/config/loadEndpoint.js';
 import { KubeClient } from '../../src/kube/KubeClient.js';
 import { issueCertificate } from '../../src/runtime/issueCertificate.js';
-import { scratchFolder } from '../support/cluster.js';
+import { eventually, scratchFolder } from '../support/cluster.js';
 import { INTERLOCK, start } from '../support/interlock.js';
 import { Gateway } from './Gateway.js';
 import { Proxy } from './Proxy.js';
@@ -52,7 +53,7 @@ beforeAll(async () => {
   // Each run logs what it was told, and prints the next of its arguments.
   save(
     'beside/plugin',
-    '#!/bin/sh\nprintf "%s\\n" "$KUBERNETES_EXEC_INFO" >> "$LOG"\n' +
+    '#!/bin/sh\nprintf "%s\\n" "$(echo "$KUBERNETES_EXEC_INFO")" >> "$LOG"\n' +
       'n=$(wc -l < "$LOG"); [ "$n" -gt $# ] && n=$#; shift $((n - 1)); printf %s "$1"\n',
   );
 });
@@ -308,7 +309,7 @@ describe('the user', () => {
   });
 
   test('an exec plugin that asks is told of the cluster', async () => {
-    const config = { audience: 'x', port: 1, on: true };
+    const config = { audience: 'x', port: 1, strict: true };
     const cluster = {
       'tls-server-name': 'inner.test',
       extensions: [{ name: 'client.authentication.k8s.io/exec', extension: config }],
@@ -332,7 +333,10 @@ describe('the user', () => {
     const given = only('dev', exec(statuses()));
     const names = ['kube-system', 'kube-public', 'kube-system'];
     rmSync(execLog, { force: true });
-    await start([KUBECTL, 'get', 'namespaces', ...names, ...flagsOf(given)], { env: envOf({}) }).ended;
+    const { stdout, stderr } = await start([KUBECTL, 'get', 'namespaces', ...names, ...flagsOf(given)], {
+      env: envOf({}),
+    }).ended;
+    expect(stdout || stderr).toContain('kube-public');
     const theirs = execRuns().length;
     rmSync(execLog);
     const us = new KubeClient(loadEndpoint(given, envOf({})));
@@ -353,6 +357,29 @@ describe('the way to the server', () => {
     { 'tls-server-name': '0.0.0.0' },
   ])('%j', async (cluster) => {
     expect(await agreed(only('dev', undefined, cluster))).toMatchObject(reached);
+  });
+
+  test('the certificate-authority need not be a root', async () => {
+    const { X509CertificateGenerator, SubjectAlternativeNameExtension } = await import('@peculiar/x509');
+    const algorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
+    const [own, root] = await Promise.all([1, 2].map(() => webcrypto.subtle.generateKey(algorithm, true, ['sign'])));
+    const issued = await X509CertificateGenerator.create({
+      ...{
+        subject: 'CN=gateway',
+        issuer: 'CN=unknown root',
+        notBefore: new Date(Date.now() - 60_000),
+        signingAlgorithm: algorithm,
+      },
+      ...{ publicKey: own.publicKey, signingKey: root.privateKey },
+      extensions: [new SubjectAlternativeNameExtension([{ type: 'ip', value: '127.0.0.1' }])],
+    });
+    const [cert, key] = [
+      issued.toString('pem'),
+      KeyObject.from(own.privateKey).export({ type: 'pkcs8', format: 'pem' }),
+    ];
+    const other = await new Gateway(plane, { cert, key }, 'HTTP/2').start();
+    const cluster = { server: `https://127.0.0.1:${other.port}/dev`, 'certificate-authority-data': btoa(cert) };
+    expect(await agreed(only('dev', undefined, cluster)).finally(() => other.stop())).toMatchObject({ failed: false });
   });
 
   test.each(['http', 'https', 'socks5'])('a proxy-url of %s, with a login, whatever NO_PROXY says', async (scheme) => {
@@ -411,4 +438,31 @@ test.each([
     return [...new Set(gateway.seen.map(({ prefix }) => prefix))];
   };
   expect([await serversWith(), await serversWith('--context=prod')]).toEqual([['/dev'], ['/prod']]);
+});
+
+test('dev, its controller and the kubectl that it sets up all go to --context, through its proxy', async () => {
+  const [first, second] = [
+    kubeconfig('prod'),
+    kubeconfig('dev', { token: tokens.admin }, { 'proxy-url': proxies.http.url() }, FAR),
+  ];
+  const both = Object.fromEntries(
+    ['contexts', 'clusters', 'users'].map((key) => [key, [...first[key], ...second[key]]]),
+  );
+  const [file, dir] = [save('both', { ...first, ...both }), join(scratch.path, '.interlock')];
+  const flags = [`--kubeconfig=${file}`, '--context=dev', `--dir=${dir}`, '--project=test/fixtures/guards'];
+  gateway.seen.length = 0;
+  const session = start([...INTERLOCK, 'dev', ...flags], { env: envOf({}) });
+  try {
+    await eventually(() => expect(session.seen.stdout + session.seen.stderr).toContain('Ctrl-C'));
+    const [, KUBECONFIG] = /export KUBECONFIG=(\S+)/.exec(session.seen.stdout);
+    expect(await askKubectl({ env: { KUBECONFIG } })).toMatchObject({ username: 'admin' });
+    expect([...new Set(gateway.seen.map(({ prefix }) => prefix))]).toEqual(['/dev']);
+    const info = JSON.parse(readFileSync(join(dir, 'dev.json'), 'utf8'));
+    expect(info).toMatchObject({ kubeconfig: file, context: 'dev' });
+    const controllers = info.run.find((word) => word.startsWith('--kubeconfig=')).split('=')[1];
+    expect((await agreed({ kubeconfig: controllers })).username).toMatch(/^system:serviceaccount:.*-dev$/);
+  } finally {
+    session.child.kill();
+    await session.ended;
+  }
 });

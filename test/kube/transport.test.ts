@@ -76,7 +76,10 @@ describe('a write', () => {
   test('that is given up during its back-off is known not to have happened', async () => {
     const [{ client }, stop] = [await serve([reply(503, { 'retry-after': '30' })]), new AbortController()];
     client.onReply = () => stop.abort();
-    await expect(client.patch(LEASES, name, {}, stop)).rejects.toMatchObject({ code: 503, outcomeUnknown: false });
+    await expect(client.patch(LEASES, name, {}, { signal: stop.signal })).rejects.toMatchObject({
+      code: 503,
+      outcomeUnknown: false,
+    });
   });
 
   test('is answered on a connection that is going away, and the next takes a new one', async () => {
