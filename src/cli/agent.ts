@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path';
 import type { Command } from 'commander';
+import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { endpointWithToken } from '../kube/Endpoint.js';
 import { KubeClient } from '../kube/KubeClient.js';
 import { Effects } from '../runtime/Effects.js';
@@ -14,10 +15,8 @@ import { type ConfigurationFlags, loadControllers, setOption } from './configura
 import { UsageError, contextOption, kubeconfigOption, lookUp, projectOption, stopSignal } from './options.js';
 import { type StatusFlags, addressOption, logLevelOption, unlessOff } from './statusOptions.js';
 
-interface AgentFlags extends ConfigurationFlags, StatusFlags {
+interface AgentFlags extends ConfigurationFlags, KubeconfigFlags, StatusFlags {
   project: string;
-  kubeconfig?: string;
-  context?: string;
   printUnit?: true;
 }
 

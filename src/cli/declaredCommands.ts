@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { KubeClient } from '../kube/KubeClient.js';
 import { loadProject } from '../runtime/loadProject.js';
 import { toCel } from '../table/cel/values.js';
@@ -8,10 +9,8 @@ import { DYN } from '../table/valueType.js';
 import { type ConfigurationFlags, addConfigurationFlags, loadControllers, withDevFlags } from './configuration.js';
 import { type Format, contextOption, formatOption, kubeconfigOption, projectOption } from './options.js';
 
-interface Flags extends ConfigurationFlags {
+interface Flags extends ConfigurationFlags, KubeconfigFlags {
   project: string;
-  kubeconfig?: string;
-  context?: string;
   format: Format;
 }
 

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { ensureBuilt } from '../project/build.js';
 import { PACKAGE_ROOT, loadProject } from '../runtime/loadProject.js';
 import {
@@ -21,15 +22,13 @@ import {
   stopSignal,
 } from './options.js';
 
-interface DevFlags extends ConfigurationFlags {
+interface DevFlags extends ConfigurationFlags, KubeconfigFlags {
   project: string;
   dir: string;
   controllers?: string[];
   run: boolean;
   demo?: true;
   binaries?: string;
-  kubeconfig?: string;
-  context?: string;
   takeOver?: true;
 }
 

@@ -1,15 +1,14 @@
 import type { Command } from 'commander';
+import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { KubeClient } from '../kube/KubeClient.js';
 import { loadProject } from '../runtime/loadProject.js';
 import { type ConfigurationFlags, addConfigurationFlags, loadControllers, withDevFlags } from './configuration.js';
 import { configOption, loadInstallation } from './installation.js';
 import { type Format, contextOption, formatOption, kubeconfigOption, projectOption } from './options.js';
 
-interface DoctorFlags extends ConfigurationFlags {
+interface DoctorFlags extends ConfigurationFlags, KubeconfigFlags {
   project: string;
   config?: string;
-  kubeconfig?: string;
-  context?: string;
   uninstall?: true;
   format: Format;
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { type Explanation, explain } from '../explain/explain.js';
 import { formatExplanation } from '../explain/format.js';
+import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { KubeClient } from '../kube/KubeClient.js';
 import { Effects } from '../runtime/Effects.js';
 import { loadProject } from '../runtime/loadProject.js';
@@ -26,11 +27,9 @@ import {
   projectOption,
 } from './options.js';
 
-interface ExplainFlags extends ConfigurationFlags {
+interface ExplainFlags extends ConfigurationFlags, KubeconfigFlags {
   project: string;
   namespace?: string;
-  kubeconfig?: string;
-  context?: string;
   format: Format;
 }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { KubeClient } from '../kube/KubeClient.js';
 import type { LeaseOptions } from '../kube/Lease.js';
 import { SharedCertificate, certificateFiles } from '../runtime/certificates.js';
@@ -31,11 +32,9 @@ import { type StatusFlags, addressOption, logLevelOption, unlessOff } from './st
 
 const MIN_CERT_LIFETIME_MS = 10_000;
 
-interface RunFlags extends ConfigurationFlags, StatusFlags {
+interface RunFlags extends ConfigurationFlags, KubeconfigFlags, StatusFlags {
   project: string;
   controllers?: string[];
-  kubeconfig?: string;
-  context?: string;
   workers: number;
   name: string;
   namespace?: string;

@@ -3,7 +3,15 @@ import { createSecureServer } from 'node:http2';
 import { Agent, createServer, request } from 'node:https';
 import { buffer } from 'node:stream/consumers';
 
-export type Seen = { prefix: string; method: string; path: string; body: string; headers; certificate?: string };
+export type Seen = {
+  prefix: string;
+  method: string;
+  path: string;
+  body: string;
+  headers;
+  certificate?: string;
+  from: number;
+};
 
 /** A stand-in for a gateway. It serves a real API server under any one segment of a path, such as /dev. */
 export class Gateway {
@@ -51,7 +59,15 @@ export class Gateway {
     const { method, rawHeaders, headers: sent } = incoming;
     const certificate = incoming.socket.getPeerCertificate().subject?.CN;
     const body = await buffer(incoming);
-    const seen = { prefix, method, path, body: body.toString(), headers: sent, certificate };
+    const seen = {
+      prefix,
+      method,
+      path,
+      body: body.toString(),
+      headers: sent,
+      certificate,
+      from: incoming.socket.remotePort,
+    };
     this.seen.push(seen);
     if (await this.intercept?.(seen, outgoing)) return;
     const headers = {};

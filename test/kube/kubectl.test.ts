@@ -180,6 +180,7 @@ describe('the files', () => {
     ['UTF-8 with a byte-order mark', () => saved((text) => `\uFEFF${text}`), '/dev', 'ann'],
     ['UTF-16, as PowerShell saves it', () => saved(utf16), '/dev', 'ann'],
     ['big-endian UTF-16', () => saved((text) => utf16(text).swap16()), '/dev', 'ann'],
+    ['a bare CR at the end of each line', () => saved((text) => text.replaceAll('\n', '')), '/dev', 'ann'],
     ['JSON with tabs', () => saved(() => JSON.stringify(kubeconfig('dev'), null, '\t')), '/dev', 'ann'],
     [
       'a repeated key, and a second document',
@@ -438,6 +439,18 @@ test.each([
     return [...new Set(gateway.seen.map(({ prefix }) => prefix))];
   };
   expect([await serversWith(), await serversWith('--context=prod')]).toEqual([['/dev'], ['/prod']]);
+});
+
+test('kubectl unbounded says when the cluster lacks its kinds', async () => {
+  const argv = [
+    process.execPath,
+    'bin/kubectl-unbounded.js',
+    'config',
+    'get',
+    'web',
+    `--kubeconfig=${plane.kubeconfig}`,
+  ];
+  expect((await start(argv).ended).stderr).toContain('is the machines controller installed?');
 });
 
 test('dev, its controller and the kubectl that it sets up all go to --context, through its proxy', async () => {

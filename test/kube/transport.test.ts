@@ -146,6 +146,25 @@ describe('over HTTP/1.1', () => {
     for (const attempt of [1, 2, 3]) expect(await client.patch(LEASES, name, { attempt })).toEqual(JSON.parse(OBJECT));
   });
 
+  test('when the gateway goes away, every request that waits for a connection fails as not sent', async () => {
+    const { client, server } = await clientOf(
+      createServer((_, outgoing) => outgoing.setHeader('connection', 'close').end(OBJECT)),
+      'http',
+    );
+    const burst = () =>
+      Promise.all(
+        Array.from({ length: 30 }, () =>
+          client.patch(LEASES, name, {}).then(
+            () => 'done',
+            ({ reason }) => reason,
+          ),
+        ),
+      );
+    expect(new Set(await burst())).toEqual(new Set(['done']));
+    await once(server.close(), 'close');
+    expect(new Set(await burst())).toEqual(new Set(['NotSent']));
+  });
+
   test('a watch that is cut off is no clean end', async () => {
     const server = createServer(({ socket }, outgoing) => outgoing.write('\n', () => socket.destroy()));
     const { client } = await clientOf(server, 'http');

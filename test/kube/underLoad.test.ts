@@ -66,15 +66,19 @@ describe.each([
     const lease = new Lease(client, { ...LEASE, name }, () => undefined);
     const count = (method: string) => gateway.seen.filter((seen) => seen.method === method).length;
     gateway.intercept = ({ method }) => method === 'PATCH' && never;
+    const failures = [];
     await lease.acquire(signal);
     void lease.keep(signal);
-    for (let index = 0; index < 200; index += 1) client.patch(cluster.kind('ConfigMap'), at, {}).catch(() => undefined);
+    for (let index = 0; index < 200; index += 1)
+      client.patch(cluster.kind('ConfigMap'), at, {}).catch(({ message }) => failures.push(message));
     await eventually(() => expect(count('PATCH')).toBeGreaterThanOrEqual(100));
     const renewals = count('PUT');
     await eventually(() => expect(count('PUT')).toBeGreaterThan(renewals + 2), 15_000);
-    await eventually(() => expect(count('PATCH')).toBe(200));
+    await eventually(() => expect(count('PATCH') + failures.length).toBe(200));
+    expect(failures).toEqual([]);
     expect(lease.isHeld()).toBe(true);
-    if (protocol === 'HTTP/2') expect(gateway.connections).toBe(3);
+    const ports = (wanted: string) => gateway.seen.filter(({ method }) => method === wanted).map(({ from }) => from);
+    expect([...ports('POST'), ...ports('PUT')].filter((port) => ports('PATCH').includes(port))).toEqual([]);
   });
 
   test('a read gets past 150 watches', async () => {

@@ -65,7 +65,7 @@ export function readKubeconfigFile(file: string): KubeconfigFile | undefined {
   try {
     const source = decodeText(readFileSync(file));
     if (source === undefined) throw new Error('it is neither UTF-8 nor UTF-16');
-    const content = parseYaml(source);
+    const content = parseYaml(source.replace(/\r\n?/g, '\n'));
     if (content === null) return undefined;
     const { data, error } = fileFormat.safeParse(content);
     if (data) return withAbsolutePaths(data, dirname(file));

@@ -7,19 +7,25 @@ import { Http1Connection } from './Http1Connection.js';
 import { Http2Connection } from './Http2Connection.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
+/** Hundreds of TLS handshakes at once would hold up the event loop, and so the Lease, and then time out together. */
+const MAX_HANDSHAKES = 8;
 
 /** Kept-alive connections to one server. As in client-go, another is opened when all are full, so no request starves. */
 export class ConnectionPool {
   readonly #endpoint: Endpoint;
+  readonly #closed: AbortSignal;
   readonly #connections = new Map<Connection, TlsOptions>();
   /** Each destroys one socket, open or on its way. */
   readonly #sockets = new Set<AbortController>();
   /** The connection on its way, if many requests can share it. */
   #opening: Promise<void> | undefined;
   #multiplexes: boolean = true;
+  #handshakes: number = 0;
+  readonly #waiting: { resolve: () => void; reject: (error: unknown) => void }[] = [];
 
   constructor(endpoint: Endpoint, closed: AbortSignal) {
     this.#endpoint = endpoint;
+    this.#closed = closed;
     closed.addEventListener('abort', () => this.#sockets.forEach((socket) => socket.abort(closed.reason)));
   }
 
@@ -29,13 +35,33 @@ export class ConnectionPool {
     return undefined;
   }
 
-  /** Resolves when there is one more connection. Others may fill it first. */
+  /** Resolves when a connection has room. Others may fill it first. */
   grow(tls: TlsOptions): Promise<void> {
-    if (!this.#multiplexes) return this.#open(tls);
+    if (!this.#multiplexes) return this.#openInTurn(tls);
     return (this.#opening ??= this.#open(tls).finally(() => (this.#opening = undefined)));
   }
 
+  async #openInTurn(tls: TlsOptions): Promise<void> {
+    if (this.#handshakes < MAX_HANDSHAKES) this.#handshakes += 1;
+    else await new Promise<void>((resolve, reject) => this.#waiting.push({ resolve, reject }));
+    try {
+      if (!this.withRoom(tls)) await this.#open(tls);
+    } catch (error) {
+      // Otherwise each in turn would wait out a server that is away.
+      for (const { reject } of this.#waiting.splice(0)) reject(error);
+      throw error;
+    } finally {
+      // Not before our caller has taken the connection, or the next would count on it.
+      setImmediate(() => {
+        const next = this.#waiting.shift();
+        if (next) next.resolve();
+        else this.#handshakes -= 1;
+      });
+    }
+  }
+
   async #open(tls: TlsOptions): Promise<void> {
+    this.#closed.throwIfAborted();
     const ending = new AbortController();
     const end = (why: unknown): void => {
       this.#sockets.delete(ending);

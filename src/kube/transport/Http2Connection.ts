@@ -1,4 +1,4 @@
-import { type ClientHttp2Session, connect, constants } from 'node:http2';
+import { type ClientHttp2Session, type Settings, connect, constants } from 'node:http2';
 import type { Socket } from 'node:net';
 import { ApiError } from '../ApiError.js';
 import type { Connection, Outgoing, Receiver } from './Connection.js';
@@ -21,7 +21,10 @@ export class Http2Connection implements Connection {
       settings: { initialWindowSize: 4 << 20 },
     });
     this.#session = session;
-    session.on('goaway', (_, lastStreamId) => (this.#lastStreamId = Math.min(this.#lastStreamId, lastStreamId)));
+    session.on(
+      'goaway',
+      (_, lastStreamId: number) => (this.#lastStreamId = Math.min(this.#lastStreamId, lastStreamId)),
+    );
     session.once('connect', () => session.destroyed || session.setLocalWindowSize(16 << 20));
     // A connection can die without a sound, and its watches would then wait for ever.
     let answered = true;
@@ -30,7 +33,7 @@ export class Http2Connection implements Connection {
       else if (!this.isClosed) answered = !session.ping((error) => (answered = !error));
     }, PING_EVERY_MS).unref();
     this.ready = new Promise((resolve, reject) => {
-      session.on('remoteSettings', ({ maxConcurrentStreams = Infinity }) => {
+      session.on('remoteSettings', ({ maxConcurrentStreams = Infinity }: Settings) => {
         this.#maxStreams = maxConcurrentStreams;
         if (maxConcurrentStreams > 0) resolve();
       });

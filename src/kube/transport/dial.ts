@@ -2,11 +2,13 @@ import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { type Socket, connect, isIP } from 'node:net';
 import { unescape } from 'node:querystring';
-import { connect as connectTls } from 'node:tls';
+import { type SecureContext, connect as connectTls, createSecureContext } from 'node:tls';
 import { messageOf } from '../../table/problem.js';
 import { type Endpoint, type TlsOptions, addressOf } from '../Endpoint.js';
 
 const KEEP_ALIVE_MS = 15_000;
+/** So that certificates are parsed once, and not for each connection. */
+const contexts = new WeakMap<TlsOptions, SecureContext>();
 
 /** A socket to the server, through its proxy if it has one. The signal destroys it, even once it is open. */
 export async function dial({ server, proxy }: Endpoint, tls: TlsOptions, signal: AbortSignal): Promise<Socket> {
@@ -35,7 +37,10 @@ function secure(
   const host = tls.servername ?? addressOf(url).host;
   const servername = isIP(host) ? undefined : host;
   // To kubectl, the certificate-authority may be an intermediate one.
-  const options = { ...tls, socket, host, servername, ALPNProtocols, allowPartialTrustChain: Boolean(tls.ca) };
+  const trust = { ...tls, allowPartialTrustChain: Boolean(tls.ca) };
+  const secureContext = contexts.get(tls) ?? createSecureContext(trust);
+  contexts.set(tls, secureContext);
+  const options = { ...tls, secureContext, socket, host, servername, ALPNProtocols };
   return ready(connectTls(options), 'secureConnect', signal);
 }
 
