@@ -149,6 +149,7 @@ async function run(flags: RunFlags, signal: AbortSignal): Promise<void> {
       workers,
       dryRun,
       log: createLogger(flags.logLevel),
+      deployment: { name, namespace },
       lease:
         flags.leaderElect && !dryRun
           ? { name, namespace, identity: `${hostname()}_${randomUUID()}`, ...times }

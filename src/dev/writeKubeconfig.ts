@@ -1,20 +1,8 @@
 import { writeFileSync } from 'node:fs';
 
-export interface Server {
-  url: string;
-  /** PEM. Empty for the system's authorities. */
-  ca: string;
-  servername?: string | undefined;
-  insecure?: boolean;
-}
-
-export function writeKubeconfig(file: string, { url, ca, servername, insecure }: Server, token: string): void {
-  const cluster = {
-    server: url,
-    'certificate-authority-data': Buffer.from(ca).toString('base64') || undefined,
-    'tls-server-name': servername,
-    'insecure-skip-tls-verify': insecure || undefined,
-  };
+/** `ca` is PEM. */
+export function writeKubeconfig(file: string, { url, ca }: { url: string; ca: string }, token: string): void {
+  const cluster = { server: url, 'certificate-authority-data': Buffer.from(ca).toString('base64') };
   const config = {
     apiVersion: 'v1',
     kind: 'Config',

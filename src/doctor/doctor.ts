@@ -4,9 +4,12 @@ import type { Diagnosis } from '../runtime/implementation.js';
 import { createLogger } from '../runtime/log.js';
 import type { LoadedController } from '../runtime/RunningController.js';
 import type { Installation } from '../synth/installation.js';
+import type { Project } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
+import { checkGuards } from './guards.js';
 import { checkObjects } from './objects.js';
-import { checkPermissions } from './permissions.js';
+import { checkAgentBindings, checkPermissions } from './permissions.js';
+import { checkPrerequisites } from './prerequisites.js';
 import { checkWebhook } from './webhook.js';
 
 const OUTSIDE_TIMEOUT_MS = 30_000;
@@ -16,17 +19,28 @@ async function checkOutside({ controller, start, settings }: LoadedController): 
   return effects.diagnose(AbortSignal.timeout(OUTSIDE_TIMEOUT_MS)).finally(() => effects.stop());
 }
 
-/** Looks at an installation and changes nothing. A check that cannot be made is an error, and stops no other. */
+/** A check that cannot be made is an error, and stops no other. */
+function attempt(what: string, check: Promise<Diagnosis[]>): Promise<Diagnosis[]> {
+  return check.catch((error: unknown) => [{ level: 'error', message: `cannot check ${what}: ${messageOf(error)}` }]);
+}
+
+/** Looks for what must be there before the manifests are applied. */
+export function preflight(client: KubeClient, installation: Installation): Promise<Diagnosis[]> {
+  return attempt('the namespaces and Secrets', checkPrerequisites(client, installation, 'before'));
+}
+
+/** Looks at an installation and changes nothing. Without `inPods` the controller is a local process, and mounts nothing. */
 export async function doctor(
   client: KubeClient,
-  installation: Installation,
+  { project, installation, inPods }: { project: Project; installation: Installation; inPods: boolean },
   controllers: readonly LoadedController[],
 ): Promise<Diagnosis[]> {
-  const attempt = (what: string, check: Promise<Diagnosis[]>): Promise<Diagnosis[]> =>
-    check.catch((error: unknown) => [{ level: 'error', message: `cannot check ${what}: ${messageOf(error)}` }]);
   const found = await Promise.all([
+    inPods ? attempt('the namespaces and Secrets', checkPrerequisites(client, installation, 'after')) : [],
     attempt('the permissions', checkPermissions(client, installation)),
+    attempt("the agents' permissions", checkAgentBindings(client, project, installation)),
     attempt('the webhook', checkWebhook(client, installation)),
+    attempt('the guards', checkGuards(client, installation)),
     ...controllers.flatMap((loaded) => [
       attempt(`the outside systems of ${loaded.controller.name}`, checkOutside(loaded)),
       attempt(`the objects of ${loaded.controller.name}`, checkObjects(client, loaded.controller)),

@@ -1,6 +1,10 @@
 import type { KubeClient } from '../kube/KubeClient.js';
 import type { Diagnosis } from '../runtime/implementation.js';
 import { type Installation, accessOfInstallation } from '../synth/installation.js';
+import { agentsOf } from '../table/agent.js';
+import type { KubeObject } from '../table/json.js';
+import type { Project } from '../table/model.js';
+import { listInstalled } from './listInstalled.js';
 
 const REVIEWS = {
   kind: 'SubjectAccessReview',
@@ -33,4 +37,26 @@ export async function checkPermissions(client: KubeClient, installation: Install
   return missing.flat().length > 0
     ? missing.flat()
     : [{ level: 'ok', message: `${user} has all ${needs.size} permissions that it needs` }];
+}
+
+/** An agent's rights go to a whole group, and an apply that leaves its controller out does not take them back. */
+export async function checkAgentBindings(
+  client: KubeClient,
+  project: Project,
+  installation: Installation,
+): Promise<Diagnosis[]> {
+  type Binding = KubeObject & { subjects?: { kind: string; name: string }[] };
+  const wanted = agentsOf(project, installation.controllers).map(({ agent }) => agent.role);
+  const found = await Promise.all(
+    ['ClusterRoleBinding', 'RoleBinding'].map((kind) =>
+      listInstalled<Binding>(client, installation, 'rbac.authorization.k8s.io/v1', kind),
+    ),
+  );
+  return found.flat().flatMap(({ kind, metadata: { name, namespace }, subjects = [] }): Diagnosis[] => {
+    const group = subjects.find((subject) => subject.kind === 'Group');
+    if (!group || wanted.includes(name)) return [];
+    const remedy = `kubectl ${namespace ? `-n ${namespace} ` : ''}delete ${kind.toLowerCase()} ${name}`;
+    const message = `${group.name} still has the rights of an agent whose controller is not installed; run "${remedy}"`;
+    return [{ level: 'error', message }];
+  });
 }

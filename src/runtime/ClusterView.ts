@@ -10,8 +10,6 @@ import { readLive } from './readLive.js';
 import { statusTopic, topicsOfQuery } from './topics.js';
 import type { Waker, Wakeups } from './Wakeups.js';
 
-export { changeOf } from './topics.js';
-
 /** Answers one controller's queries, from the caches or from the server. */
 export class ClusterView {
   readonly gates: readonly Gate[];
@@ -35,9 +33,9 @@ export class ClusterView {
     this.#needed = [...watchesOf(controller ? [{ ...controller, gates: new Map() }] : []).keys()];
   }
 
-  /** Why each of its caches that cannot be read cannot. */
-  waitsFor(): string[] {
-    return [...this.#watches.keys()].flatMap((kind) => this.#whyUnusable(kind) ?? []);
+  /** A reason for each of its caches that cannot be read, or for those of these kinds. */
+  waitsFor(kinds: readonly string[] = [...this.#watches.keys()]): string[] {
+    return kinds.filter((kind) => this.#watches.has(kind)).flatMap((kind) => this.#whyUnusable(kind) ?? []);
   }
 
   /** Every cache that its tables need can be read. */

@@ -6,12 +6,13 @@ import type { Expression } from '../table/expression.js';
 import { type Json, type KubeObject, isJsonObject, keyOf } from '../table/json.js';
 import type { Bindings, Program, Settings } from '../table/model.js';
 import { itemsOf } from '../table/settings.js';
-import { type ClusterView, changeOf } from './ClusterView.js';
+import type { ClusterView } from './ClusterView.js';
 import type { Effects } from './Effects.js';
 import type { EventRecorder } from './EventRecorder.js';
 import type { Gates } from './Gates.js';
 import type { Logger } from './log.js';
 import type { Metrics } from './Metrics.js';
+import { changeOf } from './topics.js';
 import type { Waker } from './Wakeups.js';
 import { type Writer, unavailable } from './Writer.js';
 
@@ -160,6 +161,7 @@ export class Driver {
         event,
         { controller: program.controller, action: rowOf(program, pass) ?? program.name },
         log,
+        this.#requireLease,
       );
   }
 }

@@ -54,6 +54,7 @@ export class EventRecorder {
     event: EventNote,
     source: { controller: string; action: string },
     log: Logger,
+    beforeSend?: () => void,
   ): Promise<void> {
     const { apiVersion, kind, metadata } = regarding;
     const { name, namespace, uid } = metadata;
@@ -63,7 +64,7 @@ export class EventRecorder {
     if (repeated) repeated.count += 1;
     if (history.allowance < 1) return;
     history.allowance -= 1;
-    const options = { signal: AbortSignal.timeout(TIMEOUT_MS) };
+    const options = { signal: AbortSignal.timeout(TIMEOUT_MS), beforeSend };
     try {
       if (repeated)
         return void (await this.#client.patch(

@@ -231,7 +231,10 @@ export class Runtime {
   }
 
   async #review(request: AdmissionRequest): Promise<string | undefined> {
-    const denials = await Promise.all(this.#controllers.flatMap((controller) => controller.review(request)));
-    return denials.find((denial) => denial !== undefined);
+    const verdicts = this.#controllers.flatMap((controller) => controller.review(request));
+    // One guard's denial stands, though another is unavailable.
+    for (const verdict of await Promise.allSettled(verdicts))
+      if (verdict.status === 'fulfilled' && verdict.value !== undefined) return verdict.value;
+    return void (await Promise.all(verdicts));
   }
 }

@@ -42,6 +42,9 @@ export type AdmissionRequest = z.infer<typeof reviewFormat>['request'] & {
 /** Resolves to the reason for a denial, or to undefined to allow. */
 export type Reviewer = (request: AdmissionRequest) => Promise<string | undefined>;
 
+/** From a Reviewer. The API server gets an error, and applies the webhook's `failurePolicy` as it stands in the cluster. */
+export class GuardUnavailable extends Error {}
+
 export interface AdmissionOptions {
   address: Address;
   certificate: CertificateSource;
@@ -84,7 +87,7 @@ export async function serveAdmission({
     const observe = metrics.reviewTime.startTimer({ webhook: '/validate' });
     answer(request, review).then(
       ([status, body]) => {
-        if (typeof body === 'string' && status !== 405)
+        if (typeof body === 'string' && status !== 405 && status !== 500)
           log.warn({ status, error: body }, 'refused a bad admission request');
         response.writeHead(status, { 'content-type': typeof body === 'string' ? 'text/plain' : 'application/json' });
         response.end(typeof body === 'string' ? `${body}\n` : JSON.stringify(body));
@@ -150,7 +153,14 @@ async function answer(request: IncomingMessage, review: Reviewer): Promise<[numb
     return bad(`the body is not an admission.k8s.io/v1 AdmissionReview: ${issue?.path.join('.')}: ${issue?.message}`);
   }
   const { apiVersion, kind, request: admission } = parsed.data;
-  const message = await review(withinLimits(admission, body === undefined));
+  let message: string | undefined;
+  try {
+    message = await review(withinLimits(admission, body === undefined));
+  } catch (error) {
+    // Not 503, whose text the API server keeps from the user.
+    if (error instanceof GuardUnavailable) return [500, error.message];
+    throw error;
+  }
   const verdict =
     message === undefined ? { allowed: true } : { allowed: false, status: { code: 403, reason: 'Forbidden', message } };
   return [200, { apiVersion, kind, response: { uid: admission.uid, ...verdict } }];

@@ -2,14 +2,14 @@ import { newPass } from '../engine/pass.js';
 import { keyOf, stringsAt } from '../table/json.js';
 import type { Guard } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
-import type { AdmissionRequest } from './admissionServer.js';
+import { type AdmissionRequest, GuardUnavailable } from './admissionServer.js';
 import { type Driver, rowOf } from './Driver.js';
 import type { Logger } from './log.js';
 
 /** Inside the API server's 10 s, so that the guard's own rule decides a slow read, and not the failure policy. */
 const DEADLINE_MS = 8000;
 
-/** The guard's reason to deny the request, or undefined. */
+/** The guard's reason to deny the request, or undefined. Rejects if it must fail closed and a cache that it reads has failed. */
 export async function applyGuard(
   guard: Guard,
   admission: AdmissionRequest,
@@ -52,6 +52,13 @@ export async function applyGuard(
   try {
     return await Promise.race([decide(), late]);
   } catch (error) {
+    // The pod stays ready for the other controllers, so this guard must count as down by itself. `onError` could allow.
+    const [down] = driver.world.view.waitsFor([...guard.reads.values()].map((read) => read.resource.kind));
+    if (down) {
+      log.warn({ error: down, failurePolicy: guard.failurePolicy }, 'the guard is unavailable');
+      if (guard.failurePolicy === 'Fail') throw new GuardUnavailable(`${guard.name} is unavailable: ${down}`);
+      return undefined;
+    }
     log.warn({ error: messageOf(error), verdict: guard.onError }, 'the guard cannot decide');
     return guard.onError === 'allow' ? undefined : `${guard.name} cannot decide: ${messageOf(error)}`;
   } finally {

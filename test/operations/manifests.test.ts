@@ -43,6 +43,10 @@ async function synth(config: string) {
   return result.status === 0 ? { crds: read('crds.k8s.yaml'), rest: read('interlock.k8s.yaml') } : result;
 }
 
+const doctor = (...flags: string[]) =>
+  interlock('doctor', '--project', scratch.path, `--kubeconfig=${plane.kubeconfig}`, ...flags);
+const podSpecOf = async (name: string) =>
+  JSON.parse((await kubectl('-n', `${name}-system`, 'get', 'deployment', name, '-o=json')).stdout).spec.template.spec;
 const find = (objects, kind: string) => objects.find((object) => object.kind === kind);
 
 test.each([
@@ -72,7 +76,7 @@ test.each([
     expect(
       (await kubectl('-n', namespace, 'get', 'secret', `${name}-webhook-tls`, '-o=jsonpath={.data.tls\\.crt}')).stdout,
     ).toBe(stored);
-    const { stdout } = await interlock('doctor', '--project', scratch.path, `--kubeconfig=${plane.kubeconfig}`);
+    const { stdout } = await doctor();
     expect(stdout).toMatch(/has all \d+ permissions.*webhook is unreachable.*no endpoints available/s);
   },
 );
@@ -90,7 +94,11 @@ test('a controller that is left out contributes nothing, and the other installs 
 
 test('namespace transfer alone needs no webhook, Secret or other namespace, and its roles allow no patch', async () => {
   const { rest } = await synth('name: mover\ncontrollers: [namespace-transfer]');
-  expect(JSON.stringify(rest)).not.toMatch(/vmware-system-csi|secret|webhook/i);
+  const { webhooks, ...empty } = find(rest, 'ValidatingWebhookConfiguration');
+  expect(webhooks).toEqual([]);
+  expect(JSON.stringify(rest.filter(({ kind }) => kind !== empty.kind))).not.toMatch(
+    /vmware-system-csi|secret|webhook/i,
+  );
   expect(await kubectl('apply', '-f', OUT)).toMatchObject({ status: 0, stderr: '' });
   const { stdout } = await kubectl('get', 'clusterrole', 'mover-transfer-approver', '-o=jsonpath={.rules[*].verbs}');
   expect(JSON.parse(stdout).sort()).toEqual(['create', 'delete', 'get', 'list', 'watch']);
@@ -139,6 +147,58 @@ test('a guard on a kind that our own start needs leaves our namespace out', asyn
   ]);
 });
 
+test('text stays as it was typed, all the way into the pod', async () => {
+  const typed = ['1.10', '0123', '1e3', '0x1F', 'True', 'yes', '12345678901234567890'];
+  await synth(
+    [
+      'name: typed',
+      'controllers: [machines, storage-placement]',
+      'settings: { machines.secretNamespaces: &version 1.10, storage-placement.host: *version, <<: { storage-placement.port: 0123 } }',
+      'nodeSelector: { version: 1.10 }',
+      'env:',
+      ...typed.map((value, index) => `  - { name: V${index}, value: ${value} }`),
+    ].join('\n'),
+  );
+  expect(await kubectl('apply', '-f', OUT)).toMatchObject({ status: 0, stderr: '' });
+  const { nodeSelector, containers } = await podSpecOf('typed');
+  expect([nodeSelector, containers[0].env.map(({ value }) => value)]).toEqual([{ version: '1.10' }, typed]);
+  expect(containers[0].args.filter((word) => word.startsWith('--set='))).toEqual([
+    '--set=machines.secretNamespaces=1.10',
+    '--set=storage-placement.host=1.10',
+    '--set=storage-placement.port=0123',
+  ]);
+});
+
+test("the pod's keys reach the pod, and our own namespace admits it", async () => {
+  const pod = {
+    imagePullSecrets: [{ name: 'registry' }],
+    nodeSelector: { role: '' },
+    tolerations: [{ key: 'role', operator: 'Exists', effect: 'NoSchedule' }],
+    priorityClassName: 'system-cluster-critical',
+    hostNetwork: true,
+    volumes: [{ name: 'config', hostPath: { path: '/etc/driver', type: 'Directory' } }],
+  };
+  const container = {
+    env: [{ name: 'PASSWORD', valueFrom: { secretKeyRef: { name: 'vcenter', key: 'password' } } }],
+    volumeMounts: [{ name: 'config', mountPath: '/etc/cloud' }],
+  };
+  const more = { resources: { limits: { memory: '512Mi' }, requests: { cpu: 0.5 } }, ports: { webhook: 19443 } };
+  await synth(JSON.stringify({ name: 'shaped', controllers: ['volume-ownership'], ...pod, ...container, ...more }));
+  expect(await kubectl('apply', '-f', OUT)).toMatchObject({ status: 0, stderr: '' });
+  const spec = await podSpecOf('shaped');
+  expect(spec).toMatchObject({ ...pod, containers: [container] });
+  expect(spec.containers[0]).toMatchObject({
+    args: expect.arrayContaining(['--webhook-bind-address=:19443']),
+    ports: [{ containerPort: 8080 }, { containerPort: 8081 }, { name: 'webhook', containerPort: 19443 }],
+    resources: { requests: { cpu: '500m', memory: '512Mi' }, limits: { memory: '512Mi' } },
+  });
+  await eventually(async () =>
+    expect((await kubectl('-n', 'shaped-system', 'get', 'pods', '-o=name')).stdout).toMatch(/pod/),
+  );
+  const { status, stdout } = await doctor('--install');
+  expect([status, stdout.match(/no Secret \S+/g)]).toEqual([1, ['no Secret registry', 'no Secret vcenter']]);
+});
+
 test.each([
   ['replica: 2', /^interlock.yaml:1:1: .*Did you mean "replicas"/],
   ['controllers: [volume-owner]', /^interlock.yaml:1:15: .*Did you mean "volume-ownership"/],
@@ -147,6 +207,11 @@ test.each([
     /^interlock.yaml:2:17: These controllers have no feature gate/,
   ],
   ['settings: { volume-ownership.settleTime: 5 }', /^interlock.yaml:1:42: "5" is not a duration/],
+  ['resources: { limits: { memory: 1GB } }', /^interlock.yaml:1:32: .*write a quantity/],
+  ['tolerations: [{ efect: NoSchedule }]', /^interlock.yaml:1:17: .*Did you mean "effect"/],
+  ['volumes: [{ name: ca }]\nvolumeMounts: [{ name: cas, mountPath: /ca }]', /^interlock.yaml:2:24: Unknown volume/],
+  ['ports: { health: 8080 }', /^interlock.yaml:1:18: health and metrics both have the port 8080/],
+  ['ports: { webhook: 8888 }', /^interlock.yaml:1:19: webhook and snapshot-topology.address both/],
 ])('the file %j is refused with the place and the fix', async (config, message) => {
   expect(await synth(config)).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });
 });
