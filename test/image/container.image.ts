@@ -1,69 +1,25 @@
-// Needs root and buildah. No registry is used: the base image is made from this machine's Node.
+// Needs root and buildah.
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { execFileSync } from 'node:child_process';
-import { chmodSync, cpSync, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { LEASES } from '../../src/kube/Lease.js';
 import { createApp } from '../../src/synth/createApp.js';
 import { defaultInstallation } from '../../src/synth/installation.js';
+import { Buildah, CHROOT } from '../support/Buildah.js';
 import { type Cluster, eventually, scratchFolder, startCluster } from '../support/cluster.js';
 import { interlock, start } from '../support/interlock.js';
 import { Volume } from '../volume-ownership/Volume.js';
 
 const scratch = scratchFolder();
-const BUILDAH = ['buildah', '--storage-driver=vfs', `--root=${scratch.path}/storage`, `--runroot=${scratch.path}/run`];
-const CHROOT = ['--isolation=chroot'];
-const LIMITS = ['--ulimit=nofile=1024:1024', '--ulimit=nproc=1024:1024'];
-const policy = join(scratch.path, 'policy.json');
-const offline = ['--pull-never', `--signature-policy=${policy}`];
+const buildah = new Buildah(scratch.path);
 let cluster: Cluster, container: string, running;
-
-async function buildah(...args: string[]) {
-  const { status, stdout, stderr } = await start([...BUILDAH, ...args]).ended;
-  if (status !== 0) throw new Error(`buildah ${args[0]}: ${stdout}${stderr}`);
-  return stdout.trim();
-}
-
-function writeBaseImage(folder: string) {
-  const place = (from: string, to = from) => cpSync(realpathSync(from), join(folder, 'root', to), { recursive: true });
-  const programs = { [process.execPath]: '/usr/local/bin/node', '/bin/sh': '/bin/sh', '/usr/bin/env': '/usr/bin/env' };
-  for (const [program, to] of Object.entries(programs)) {
-    place(program, to);
-    for (const library of execFileSync('ldd', [program], { encoding: 'utf8' }).match(/\/\S+/g)) place(library);
-  }
-  place(
-    dirname(dirname(realpathSync(execFileSync('which', ['npm'], { encoding: 'utf8' }).trim()))),
-    '/usr/local/lib/npm',
-  );
-  writeFileSync(
-    join(folder, 'root/usr/local/bin/npm'),
-    '#!/bin/sh\nexec node /usr/local/lib/npm/bin/npm-cli.js "$@"\n',
-    { mode: 0o755 },
-  );
-  mkdirSync(join(folder, 'root/tmp'));
-  const roots = process.env.NODE_EXTRA_CA_CERTS;
-  if (roots) place(roots, '/etc/ssl/extra.crt');
-  const registry = execFileSync('npm', ['config', 'get', 'registry'], { encoding: 'utf8' }).trim();
-  const env = `PATH=/usr/local/bin:/usr/bin:/bin HOME=/tmp npm_config_audit=false npm_config_registry=${registry}${roots ? ' NODE_EXTRA_CA_CERTS=/etc/ssl/extra.crt' : ''}`;
-  writeFileSync(join(folder, 'Dockerfile'), `FROM scratch\nCOPY root /\nENV ${env}\n`);
-}
 
 beforeAll(async () => {
   chmodSync(scratch.path, 0o755);
-  const base = join(scratch.path, 'base');
-  writeBaseImage(base);
-  writeFileSync(policy, JSON.stringify({ default: [{ type: 'insecureAcceptAnything' }] }));
-  await buildah('build', ...offline, ...CHROOT, ...LIMITS, '--tag=localhost/base', base);
-  await buildah(
-    'build',
-    ...offline,
-    ...CHROOT,
-    ...LIMITS,
-    '--build-arg=BASE=localhost/base',
-    '--tag=localhost/interlock:dev',
-    '.',
-  );
-  container = await buildah('from', ...offline, ...LIMITS, 'localhost/interlock:dev');
+  await buildah.makeBase();
+  await buildah.build('localhost/interlock:dev', '.');
+  container = await buildah.from('localhost/interlock:dev');
   cluster = await startCluster(undefined, ['volume-ownership']);
 }, 1_200_000);
 
@@ -75,7 +31,7 @@ afterAll(async () => {
 });
 
 test('the image has no build tools and no source', async () => {
-  const app = join(await buildah('mount', container), 'app');
+  const app = join(await buildah.run('mount', container), 'app');
   const has = (path: string) => existsSync(join(app, path));
   expect(
     [
@@ -119,13 +75,13 @@ test("with the Deployment's arguments and in-cluster credentials it hands a volu
     defaultInstallation([project.controllers.get('volume-ownership')]),
   ).charts.flatMap((chart) => chart.toJson());
   const { args } = manifests.find(({ kind }) => kind === 'Deployment').spec.template.spec.containers[0];
-  const { Entrypoint, User } = JSON.parse(await buildah('inspect', container)).OCIv1.config;
+  const { Entrypoint, User } = JSON.parse(await buildah.run('inspect', container)).OCIv1.config;
   const env = [
     '--env=KUBERNETES_SERVICE_HOST=127.0.0.1',
     `--env=KUBERNETES_SERVICE_PORT=${new URL(server.server).port}`,
   ];
   const local = dev.info.run.filter((word) => /-bind-address=|^--feature-gates/.test(word));
-  const inside = [...BUILDAH, 'run', ...CHROOT, ...volumes, ...env, container, '--'];
+  const inside = [...buildah.argv, 'run', CHROOT, ...volumes, ...env, container, '--'];
   const writable =
     'const fs = require("fs"); console.log(process.getuid(), ["/", "/app", "/app/schema", "/tmp"].filter((dir) => { try { fs.mkdtempSync(dir + "/x"); return true; } catch { return false; } }))';
   expect([User, (await start([...inside, 'node', '-e', writable]).ended).stdout]).toEqual([
@@ -152,22 +108,14 @@ test("a new project's Dockerfile builds an image that has its controller, and no
   const root = join(scratch.path, 'project');
   expect(await interlock('init', root, '--no-install')).toMatchObject({ status: 0 });
   execFileSync('npm', ['install', '--package-lock-only'], { cwd: root });
-  await buildah(
-    'build',
-    ...offline,
-    ...CHROOT,
-    ...LIMITS,
-    '--build-arg=BASE=localhost/base',
-    '--tag=localhost/project',
-    root,
-  );
-  const made = await buildah('from', ...offline, ...LIMITS, 'localhost/project');
-  const entry = JSON.parse(await buildah('inspect', made)).OCIv1.config.Entrypoint;
+  await buildah.build('localhost/project', root);
+  const made = await buildah.from('localhost/project');
+  const entry = JSON.parse(await buildah.run('inspect', made)).OCIv1.config.Entrypoint;
   // It gets this far only once it has loaded the schema and the code.
-  await expect(buildah('run', ...CHROOT, made, '--', ...entry, 'run', '--controllers=buckets')).rejects.toThrow(
+  await expect(buildah.run('run', CHROOT, made, '--', ...entry, 'run', '--controllers=buckets')).rejects.toThrow(
     'found no cluster',
   );
-  const app = join(await buildah('mount', made), 'app');
+  const app = join(await buildah.run('mount', made), 'app');
   const paths = [
     'dist/lib/generated/registry.js',
     'node_modules/typescript',
