@@ -35,7 +35,8 @@ facts:
 
 rows:
   - name: greet
-    when: { stage: New }
+    description: Any request will do. Asking keeps the row from saying that none matches while requests cannot be read.
+    when: { stage: New, requestIs: [Missing, Unmatched, Matched] }
     do:
       - status: { phase: Pending, complete: false }
       - run: await-request

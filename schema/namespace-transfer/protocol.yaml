@@ -97,7 +97,8 @@ groups:
         - { name: release-request, when: { held: true }, do: [removeFinalizer: "${finalizer}"] }
         - { name: ended, idle: true }
     - name: greet
-      when: { stage: New }
+      description: Any approval will do. Asking keeps the row from saying that none matches while approvals cannot be read.
+      when: { stage: New, approvalIs: [Missing, Free, Ours, Committed, Complete, Failed] }
       do:
         - status: { phase: Pending, complete: false, targetName: "${targetName}" }
         - run: await-approval

@@ -145,7 +145,7 @@ describe('synth', () => {
   const manifestsIn = (path: string) => parseAllDocuments(read(path)).map((document) => document.toJS());
 
   test('cdk8s synth gives the same bytes each time, with every part of an installation', async () => {
-    const env = { ...process.env, CDK8S_CHECK_UPGRADE: 'false' };
+    const env = { ...process.env, CDK8S_CHECK_UPGRADE: 'false', INTERLOCK_CONFIG: 'deploy/supervisor.yaml' };
     for (const out of ['one', 'two']) {
       expect(
         (
@@ -162,7 +162,10 @@ describe('synth', () => {
     );
     expect(read('one/interlock.k8s.yaml')).not.toContain('*');
     expect(rulesOf(manifests, 'Role')).toContain('vmware-system-csi csivolumeinfos/status: patch');
-    expect(rulesOf(manifests, 'ClusterRole').join()).not.toContain('csivolumeinfos');
+    // Namespace transfer reads them, and must not depend on the driver's namespace for that.
+    expect(rulesOf(manifests, 'ClusterRole').filter((rule) => rule.includes('csivolumeinfos'))).toEqual([
+      'csivolumeinfos: list,watch',
+    ]);
   });
 
   test('the RBAC follows the steps', async () => {

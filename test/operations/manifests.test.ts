@@ -152,8 +152,8 @@ test('text stays as it was typed, all the way into the pod', async () => {
   await synth(
     [
       'name: typed',
-      'controllers: [machines, storage-placement]',
-      'settings: { machines.secretNamespaces: &version 1.10, storage-placement.host: *version, <<: { storage-placement.port: 0123 } }',
+      'controllers: [volume-ownership, storage-placement]',
+      'settings: { volume-ownership.vsphereConfig: &version 1.10, storage-placement.host: *version, <<: { storage-placement.port: 0123 } }',
       'nodeSelector: { version: 1.10 }',
       'env:',
       ...typed.map((value, index) => `  - { name: V${index}, value: ${value} }`),
@@ -163,7 +163,7 @@ test('text stays as it was typed, all the way into the pod', async () => {
   const { nodeSelector, containers } = await podSpecOf('typed');
   expect([nodeSelector, containers[0].env.map(({ value }) => value)]).toEqual([{ version: '1.10' }, typed]);
   expect(containers[0].args.filter((word) => word.startsWith('--set='))).toEqual([
-    '--set=machines.secretNamespaces=1.10',
+    '--set=volume-ownership.vsphereConfig=1.10',
     '--set=storage-placement.host=1.10',
     '--set=storage-placement.port=0123',
   ]);
