@@ -13,20 +13,46 @@ match: >-
     || oldObject.metadata.?annotations[?provisionerKey].orValue("") == driver)
 onError: allow
 failurePolicy: Fail
+uses: [deleting-a-claim]
+rows: [include: by-owner]
+---
+# yaml-language-server: $schema=../../generated/documents.schema.json
+apiVersion: interlock.dev/v1alpha1
+kind: Guard
+metadata: { name: unmarked-claim-deletion }
+description: >-
+  The same for a claim that does not show whose it is, such as a static one whose finalizers someone has just removed.
+  It may be any driver's, so while we are down it is let through.
+for: PersistentVolumeClaim
+operations: [DELETE]
+match: >-
+  oldObject.?status.?phase.orValue("") == "Bound"
+  && !(claimFinalizer in oldObject.metadata.?finalizers.orValue([]))
+  && !oldObject.metadata.?annotations[?provisionerKey].hasValue()
+onError: allow
+failurePolicy: Ignore
+uses: [deleting-a-claim]
+rows: [include: by-owner]
+---
+# yaml-language-server: $schema=../../generated/documents.schema.json
+apiVersion: interlock.dev/v1alpha1
+kind: Fragment
+metadata: { name: deleting-a-claim }
 reads:
   pv: { kind: PersistentVolume, name: "${oldObject.spec.?volumeName}", where: 'it.spec.?csi.driver.orValue("") == driver' }
   info: { kind: CsiVolumeInfo, name: '${pv == null ? "" : cviPrefix + pv.spec.csi.volumeHandle}' }
 facts:
   enabled: { gate: VMOwnedVolumes }
   owner: info.?status.ownership.orValue("CSIManaged")
-rows:
-  - { name: gate-off, when: { enabled: false }, allow: true }
-  - { name: with-csi, when: { owner: CSIManaged }, allow: true }
-  - name: with-vm
-    when: { owner: VMManaged }
-    deny: >-
-      PersistentVolumeClaim "${request.name}" cannot be deleted while its volume is VM-managed.
-      Detach the volume from its VMs, or remove the VM snapshots that retain it.
+groups:
+  by-owner:
+    - { name: gate-off, when: { enabled: false }, allow: true }
+    - { name: with-csi, when: { owner: CSIManaged }, allow: true }
+    - name: with-vm
+      when: { owner: VMManaged }
+      deny: >-
+        PersistentVolumeClaim "${request.name}" cannot be deleted while its volume is VM-managed.
+        Detach the volume from its VMs, or remove the VM snapshots that retain it.
 ---
 # yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1

@@ -53,6 +53,7 @@ invariants:
   out-has-claim-finalizer: '!out || claimFinalizer in claim.?metadata.finalizers.orValue([])'
   path-is-never-lost: '!out || path != "" || disk.pendingPath.hasValue()'
   disk-goes-only-with-its-claim: disk.hasValue() || claim == null
+  pv-stays-while-a-vm-has-the-disk: '!out || size(vms) == 0 || pv != null'
   ready-follows-phase: '!info.?status.phase.hasValue() || (phase == "Succeeded") == (ready.status.orValue("") == "True")'
 
 writes:
@@ -326,6 +327,17 @@ scenarios:
       out-has-finalizer: people remove it
       out-has-claim-finalizer: people remove it
       path-is-never-lost: people blank it
+
+  - name: forced-deletion
+    description: >-
+      The owner of a static claim removes our finalizer, and deletes the claim before it is back.
+      It allows no fault, because the guard for such claims lets them through while we are down.
+    objects: *attached
+    outside: *outOfCns
+    gates: *on
+    moves: [strip-claim-finalizer, delete-claim, release, delete-volume]
+    bounds: { faults: 0, edits: 2 }
+    waives: { out-has-claim-finalizer: the owner removes it }
 
   - name: inherited
     description: Another controller left a pending record, and an object that someone else holds too.
