@@ -91,7 +91,7 @@ export function parseInstallation(project: Project, file: SourceFile): Installat
     featureGates: declared.featureGates ?? {},
     settings: Object.fromEntries(settings),
   };
-  checkPod(source, declared, extendersOf(installation));
+  checkPod(source, declared, extendersOf(installation), isGuarded(installation));
   return installation;
 }
 

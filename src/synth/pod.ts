@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { JsonObject } from '../table/json.js';
 import { certificateSecretOf } from '../table/names.js';
 import { type Installation, isGuarded } from './installation.js';
@@ -37,7 +38,9 @@ export function secretMountsOf({ controllers, volumeMounts = [] }: Installation)
         neededBy: [...(byPath.get(path)?.neededBy ?? []), ...(optional ? [] : [name])],
       });
   }
-  return [...byPath.values()].filter(({ path }) => !volumeMounts.some(({ mountPath }) => mountPath === path));
+  return [...byPath.values()].filter(
+    ({ path }) => !volumeMounts.some(({ mountPath }) => posix.relative(mountPath, path) === ''),
+  );
 }
 
 /** The strictest level that admits the pod. */

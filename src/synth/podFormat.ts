@@ -79,11 +79,12 @@ export function withPodText(source: Source): Source {
   return source.as(withText(source, TEXT_PATHS));
 }
 
-/** Refuses what the API server would take or refuse only after the rest of the manifests are in force. */
+/** Refuses mistakes that would otherwise show only once the webhooks are in force, with no pod behind them. */
 export function checkPod(
   source: Source,
   pod: PodOptions,
   extenders: readonly { setting: string; port: number }[],
+  guarded: boolean,
 ): void {
   const volumes = new Map(pod.volumes?.map((volume) => [volume.name, volume]));
   mapAll(source.at('volumeMounts').items(), (mount) => mount.at('name').lookUp('volume', volumes));
@@ -91,8 +92,14 @@ export function checkPod(
     if (new RegExp(`^${SECRET_VOLUME}\\d+$`).test(volume.at('name').text))
       volume.at('name').fail("The controllers' own volumes have names like this. Choose another.");
   });
+  const { requests = {}, limits = {} } = pod.resources ?? {};
+  for (const [resource, request] of Object.entries(requests)) {
+    const limit = limits[resource] ?? request;
+    if (Quantity.parse(request).compareTo(Quantity.parse(limit)) > 0)
+      source.at('resources').at('requests').at(resource).fail(`This request is above its limit, ${limit}.`);
+  }
   const taken = new Map(extenders.map(({ setting, port }) => [port, setting]));
-  for (const [use, port] of source.at('ports').present ? Object.entries(pod.ports) : []) {
+  for (const [use, port] of Object.entries(pod.ports).filter(([it]) => guarded || it !== 'webhook')) {
     if (taken.has(port))
       source
         .at('ports')

@@ -72,7 +72,7 @@ test.each([
     expect(
       (await kubectl('get', 'validatingwebhookconfiguration', name, '-o=jsonpath={.webhooks[*].clientConfig.caBundle}'))
         .stdout,
-    ).toBe(Array(4).fill(stored).join(' '));
+    ).toBe(Array(5).fill(stored).join(' '));
     expect(
       (await kubectl('-n', namespace, 'get', 'secret', `${name}-webhook-tls`, '-o=jsonpath={.data.tls\\.crt}')).stdout,
     ).toBe(stored);
@@ -180,7 +180,7 @@ test("the pod's keys reach the pod, and our own namespace admits it", async () =
   };
   const container = {
     env: [{ name: 'PASSWORD', valueFrom: { secretKeyRef: { name: 'vcenter', key: 'password' } } }],
-    volumeMounts: [{ name: 'config', mountPath: '/etc/cloud' }],
+    volumeMounts: [{ name: 'config', mountPath: '/etc/cloud/' }],
   };
   const more = { resources: { limits: { memory: '512Mi' }, requests: { cpu: 0.5 } }, ports: { webhook: 19443 } };
   await synth(JSON.stringify({ name: 'shaped', controllers: ['volume-ownership'], ...pod, ...container, ...more }));
@@ -210,6 +210,8 @@ test.each([
   ['resources: { limits: { memory: 1GB } }', /^interlock.yaml:1:32: .*write a quantity/],
   ['tolerations: [{ efect: NoSchedule }]', /^interlock.yaml:1:17: .*Did you mean "effect"/],
   ['volumes: [{ name: ca }]\nvolumeMounts: [{ name: cas, mountPath: /ca }]', /^interlock.yaml:2:24: Unknown volume/],
+  ['resources: { requests: { cpu: 2 }, limits: { cpu: 1500m } }', /^interlock.yaml:1:31: .*above its limit/],
+  ["settings: { snapshot-topology.address: ':8081' }", /health and snapshot-topology.address both/],
   ['ports: { health: 8080 }', /^interlock.yaml:1:18: health and metrics both have the port 8080/],
   ['ports: { webhook: 8888 }', /^interlock.yaml:1:19: webhook and snapshot-topology.address both/],
 ])('the file %j is refused with the place and the fix', async (config, message) => {
