@@ -4,7 +4,7 @@ import { type KubeObject, keyOf, nameOfKey } from '../table/json.js';
 import type { ApiResource } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import { ApiError, hasCode } from './ApiError.js';
-import type { KubeClient, ListOptions } from './KubeClient.js';
+import type { KubeClient, ListOptions, WatchEvent } from './KubeClient.js';
 import { type ChangeListener, Store } from './Store.js';
 
 const FIRST_DELAY_MS = 400;
@@ -12,8 +12,8 @@ const MAX_DELAY_MS = 15_000;
 const LOOK_FOR_KIND_EVERY_MS = 3000;
 /** A watch that lasts this long shows that the server is well again. */
 const HEALTHY_AFTER_MS = 5000;
-/** A watch that is going to be refused is refused sooner than this. */
-const ACCEPTED_AFTER_MS = 1000;
+/** The server can accept a watch and then send an error, which comes sooner than this. */
+const WORKING_AFTER_MS = 1000;
 /** One or two failures are usual when an API server restarts, and the watch then resumes where it was. */
 const FAILURES_TOLERATED = 2;
 
@@ -21,6 +21,11 @@ const FAILURES_TOLERATED = 2;
 export interface WatchFailure {
   code: number;
   message: string;
+}
+
+/** The server has said no, and would say so to every replica. After a 401 the next try has fresh credentials. */
+export function isRefusal(code: number): boolean {
+  return code >= 400 && code < 500 && code !== 401 && code !== 429;
 }
 
 export interface CacheOptions {
@@ -108,15 +113,17 @@ export class Cache {
       this.#listed = true;
       this.#fill(version, items, false);
     }
+    const onEvent = ({ type, object }: WatchEvent): void => {
+      const key = type === 'BOOKMARK' ? undefined : keyOf(object.metadata);
+      this.#heardAt = performance.now();
+      this.store.observe(object.metadata.resourceVersion, key, type === 'DELETED' ? undefined : object);
+      this.#recovered();
+    };
     // A list alone proves nothing, as the right to watch is granted apart from the right to list.
-    const accepted = setTimeout(() => this.#recovered(), ACCEPTED_AFTER_MS);
+    let accepted: NodeJS.Timeout | undefined;
+    const onAccepted = (): void => void (accepted = setTimeout(() => this.#recovered(), WORKING_AFTER_MS));
     try {
-      await this.#client.watch(resource, this.store.position, scope, ({ type, object }) => {
-        const key = type === 'BOOKMARK' ? undefined : keyOf(object.metadata);
-        this.#heardAt = performance.now();
-        this.store.observe(object.metadata.resourceVersion, key, type === 'DELETED' ? undefined : object);
-        this.#recovered();
-      });
+      await this.#client.watch(resource, this.store.position, scope, onEvent, onAccepted);
     } finally {
       clearTimeout(accepted);
     }
@@ -149,8 +156,7 @@ export class Cache {
       this.#recovered();
       return LOOK_FOR_KIND_EVERY_MS;
     }
-    const refused = code >= 400 && code < 500 && code !== 429;
-    if ((this.#failuresInARow += 1) > FAILURES_TOLERATED || refused) {
+    if ((this.#failuresInARow += 1) > FAILURES_TOLERATED || isRefusal(code)) {
       // A resumed watch would not say when it has caught up, and a new list does.
       this.#listed = false;
       this.failure = { code, message: messageOf(error) };

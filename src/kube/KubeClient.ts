@@ -90,6 +90,7 @@ export class KubeClient {
     from: string,
     { namespace, signal, ...selectors }: ListOptions,
     onEvent: (event: WatchEvent) => void,
+    onAccepted?: () => void,
   ): Promise<void> {
     const seconds = 300 + Math.floor(Math.random() * 300);
     const query = {
@@ -105,6 +106,7 @@ export class KubeClient {
       path: pathOf(resource, { namespace }, query),
       timeoutMs: (seconds + 15) * 1000,
       signal,
+      onAccepted,
     };
     await this.#transport.send(request, (text) => {
       const lines = (unfinished + text).split('\n');

@@ -1,5 +1,5 @@
 import type { Query } from '../engine/pass.js';
-import type { Cache } from '../kube/Cache.js';
+import { type Cache, isRefusal } from '../kube/Cache.js';
 import type { KubeClient } from '../kube/KubeClient.js';
 import type { ChangeListener } from '../kube/Store.js';
 import { type Watch, watchesOf } from '../table/access.js';
@@ -41,6 +41,12 @@ export class ClusterView {
   /** Every cache that its tables need can be read. */
   isUsable(): boolean {
     return this.#needed.every((kind) => !this.#whyUnusable(kind));
+  }
+
+  /** A cache that its tables need has failed in a way that may be this replica's alone. */
+  isCutOff(): boolean {
+    const failures = this.#needed.flatMap((kind) => this.#caches.get(kind)?.failure ?? []);
+    return !this.#worksOffline && failures.some(({ code }) => !isRefusal(code));
   }
 
   /** The server has listed or refused each of its kinds, so waiting longer would not help. */

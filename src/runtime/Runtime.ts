@@ -190,7 +190,12 @@ export class Runtime {
   #readiness(signal: AbortSignal): Readiness {
     const admission = { name: 'admission', waitsFor: this.#awaitsCertificate ? ['it is not served yet'] : [] };
     const controllers = this.#controllers.map((it) => ({ name: it.name, waitsFor: it.waitsFor() }));
-    return { ready: this.#ready && !signal.aborted, checks: [...controllers, ...(this.#webhook ? [admission] : [])] };
+    // Out of the Service, its requests go to a replica that can still reach the API server.
+    const cutOff = this.#controllers.every(({ view }) => view.isCutOff());
+    return {
+      ready: this.#ready && !signal.aborted && !cutOff,
+      checks: [...controllers, ...(this.#webhook ? [admission] : [])],
+    };
   }
 
   /** Resolves once all work has stopped, at the signal or on losing the Lease. */

@@ -124,6 +124,26 @@ test('a guard whose cache has failed counts as down, so its failurePolicy decide
   await expect(volume.deleteClaim()).rejects.toThrow('VM-managed');
 });
 
+test('a replica that cannot reach the API server is not ready until it can', async () => {
+  await run();
+  const status = async () => (await fetch(`${cluster.dev.info.health}/readyz`)).status;
+  await cluster.dev.cluster.stopApiServer();
+  await eventually(async () => expect(await status()).toBe(503));
+  await cluster.dev.cluster.startApiServer();
+  await allIsWell();
+  expect(await status()).toBe(200);
+});
+
+test('a static claim whose finalizers are removed still cannot be deleted under its VM', async () => {
+  await run();
+  const volume = await volumeWithVm();
+  await volume.patch({ metadata: { annotations: { 'interlock.dev/paused': 'true' } } });
+  await eventually(async () => expect(await metrics()).toContain('state="paused"'));
+  const annotations = { 'volume.kubernetes.io/storage-provisioner': null };
+  await volume.patchClaim({ metadata: { annotations, finalizers: null } });
+  await expect(volume.deleteClaim()).rejects.toThrow(/unmarked-claim-deletion.*VM-managed/);
+});
+
 test('a controller whose port is taken stops no other, and serves when it is free', async () => {
   const squatter = createServer().listen(0, '127.0.0.1').unref();
   await once(squatter, 'listening');

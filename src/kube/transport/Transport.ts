@@ -15,6 +15,8 @@ export interface HttpRequest {
   signal?: AbortSignal | undefined;
   /** Called after every wait, just before the request goes out. What it throws stops the request. */
   beforeSend?: (() => void) | undefined;
+  /** Called when the server has answered with success, before any of the body. */
+  onAccepted?: (() => void) | undefined;
   /** Use a connection that no other traffic shares. It is for the Lease. */
   reserved?: boolean | undefined;
 }
@@ -92,7 +94,7 @@ function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Pr
 function exchange(
   connection: Connection,
   outgoing: Outgoing,
-  { timeoutMs, signal, beforeSend }: HttpRequest,
+  { timeoutMs, signal, beforeSend, onAccepted }: HttpRequest,
   onText: (text: string) => void,
 ): Promise<number> {
   return new Promise((resolve, reject) => {
@@ -119,7 +121,10 @@ function exchange(
     try {
       beforeSend?.();
       cancel = connection.start(outgoing, {
-        onStatus: (...head) => ([status, retryAfter] = head),
+        onStatus: (...head) => {
+          [status, retryAfter] = head;
+          if (status < 300) onAccepted?.();
+        },
         onText: (text) => {
           try {
             if (status >= 300) failureBody += text;
