@@ -30,7 +30,9 @@ export function addDoctor(program: Command): void {
   addConfigurationFlags(program.command('doctor').description(description))
     .addOption(kubeconfigOption())
     .addOption(contextOption())
-    .addOption(new Option('--install', 'before an apply: check only what must be there first').conflicts('uninstall'))
+    .addOption(
+      new Option('--install', 'before an apply: check only for what it would lack or strand').conflicts('uninstall'),
+    )
     .option('--uninstall', 'also exit 1 on unfinished work')
     .addOption(configOption())
     .addOption(formatOption())
@@ -50,7 +52,7 @@ async function findingsFor(given: DoctorFlags): Promise<Diagnosis[]> {
   const { doctor, preflight } = await import('../doctor/doctor.js');
   const client = await KubeClient.fromKubeconfig(given.kubeconfig, { context: given.context });
   try {
-    if (given.install) return await preflight(client, installation);
+    if (given.install) return await preflight(client, project, installation);
     return await doctor(client, { project, installation, inPods: inDev === undefined }, controllers);
   } finally {
     client.close();

@@ -7,6 +7,7 @@ import type { Installation } from '../synth/installation.js';
 import type { Project } from '../table/model.js';
 import { messageOf } from '../table/problem.js';
 import { checkGuards } from './guards.js';
+import { checkLeftOut, checkTakenOut } from './leftOut.js';
 import { checkObjects } from './objects.js';
 import { checkAgentBindings, checkPermissions } from './permissions.js';
 import { checkPrerequisites } from './prerequisites.js';
@@ -24,9 +25,17 @@ function attempt(what: string, check: Promise<Diagnosis[]>): Promise<Diagnosis[]
   return check.catch((error: unknown) => [{ level: 'error', message: `cannot check ${what}: ${messageOf(error)}` }]);
 }
 
-/** Looks for what must be there before the manifests are applied. */
-export function preflight(client: KubeClient, installation: Installation): Promise<Diagnosis[]> {
-  return attempt('the namespaces and Secrets', checkPrerequisites(client, installation, 'before'));
+/** Looks for what must be there before the manifests are applied, and for work that they would strand. */
+export async function preflight(
+  client: KubeClient,
+  project: Project,
+  installation: Installation,
+): Promise<Diagnosis[]> {
+  const found = await Promise.all([
+    attempt('the namespaces and Secrets', checkPrerequisites(client, installation, 'before')),
+    attempt('what would be taken out', checkTakenOut(client, project, installation)),
+  ]);
+  return found.flat();
 }
 
 /** Looks at an installation and changes nothing. Without `inPods` the controller is a local process, and mounts nothing. */
@@ -41,6 +50,7 @@ export async function doctor(
     attempt("the agents' permissions", checkAgentBindings(client, project, installation)),
     attempt('the webhook', checkWebhook(client, installation)),
     attempt('the guards', checkGuards(client, installation)),
+    attempt('the controllers that are left out', checkLeftOut(client, project, installation)),
     ...controllers.flatMap((loaded) => [
       attempt(`the outside systems of ${loaded.controller.name}`, checkOutside(loaded)),
       attempt(`the objects of ${loaded.controller.name}`, checkObjects(client, loaded.controller)),

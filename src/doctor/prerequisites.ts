@@ -45,9 +45,10 @@ export async function checkPrerequisites(
     if (!comes && !(await client.get(NAMESPACES, { name })))
       missing.push(`there is no namespace ${name}, which ${user} needs`);
   }
+  const hint = (await client.get(NAMESPACES, { name: namespace })) ? '' : '; create the namespace, and then the Secret';
   for (const [name, user] of secretsOf(installation)) {
     if (!(await client.get(SECRETS, { name, namespace })))
-      missing.push(`there is no Secret ${name} in ${namespace}, which ${user} needs`);
+      missing.push(`there is no Secret ${name} in ${namespace}, which ${user} needs${hint}`);
   }
   return missing.length > 0
     ? missing.map((message) => ({ level: 'error', message }))

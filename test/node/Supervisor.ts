@@ -9,7 +9,8 @@ import type { OneNodeCluster } from './OneNodeCluster.js';
 
 const VCENTER = ['node', join(PACKAGE_ROOT, 'test/node/vcenter.js')];
 const ROLE = 'node-role.kubernetes.io/control-plane';
-const CA_FILE = '/etc/vmware/wcp/tls/vmca.pem';
+// Not vmca.pem, which would be trusted whatever ca-file says.
+const CA_FILE = '/etc/vmware/wcp/tls/vcenter.pem';
 const USER = 'workload_storage_management-1@vsphere.local';
 export const PASSWORD = 'k\\7"<(x;Zq';
 export const CLUSTER_ID = 'vSphereSupervisorID-4f1d';
@@ -41,7 +42,7 @@ export class Supervisor {
     const { cert, key } = await issueCertificate([NODE_ADDRESS]);
     const options = { address: NODE_ADDRESS, user: USER, password: PASSWORD, cert, key };
     host.daemon('vcenter', ...VCENTER, 'serve', cluster.write('vcenter.json', options));
-    await host.output(['install', '-D', '--mode=644', cluster.write('vmca.pem', cert), CA_FILE]);
+    await host.output(['install', '-D', '--mode=644', cluster.write('vcenter.pem', cert), CA_FILE]);
     this.configFile = cluster.write('vsphere-cloud-provider.conf', CONFIG);
     await kubectl('create', 'namespace', NAMESPACE);
     await kubectl(

@@ -67,15 +67,22 @@ if (obstacle) process.stderr.write(`The node test is skipped: ${obstacle}.\n`);
       'the shipped file installs under the restricted level, with no webhook and no rights for bootstrap tokens',
       async () => {
         await operator.run('Install 2', { image: IMAGE });
-        operator.env.POD = (await pods())[0].metadata.name;
         expect(await operator.run('When one controller is in trouble 1')).toBe(
-          '[+]namespace-transfer ok\n[+]storage-placement ok\n[+]snapshot-topology ok\nok\n',
+          '[+]namespace-transfer ok\n[+]storage-placement ok\n[+]snapshot-topology ok\nok\n\n',
         );
         const { metadata } = await cluster.get('namespace', 'interlock-system');
         expect([metadata.labels['pod-security.kubernetes.io/enforce'], await webhooks()]).toEqual(['restricted', []]);
         expect(JSON.stringify(await cluster.get('clusterrolebindings'))).not.toContain('system:bootstrappers');
       },
     );
+
+    step("the extender's limit follows the pod's memory", async () => {
+      await operator.run('Upgrade 1', { memory: '512Mi' });
+      const [{ status }] = await pods();
+      const call = `fetch("http://${status.podIP}:8888/filter", { method: "POST", body: Buffer.alloc(90 << 20) })`;
+      const script = `${call}.then((reply) => reply.text()).then(console.log)`;
+      expect(await cluster.host.output(['node', '-e', script])).toContain('larger than 85 MiB');
+    });
 
     step('a claim and a snapshot move to another namespace, where pods read what was written', async () => {
       for (const namespace of ['alpha', 'beta']) await cluster.kubectl('create', 'namespace', namespace);
@@ -122,16 +129,15 @@ if (obstacle) process.stderr.write(`The node test is skipped: ${obstacle}.\n`);
         );
         await cluster.kubectl('-n', 'beta', 'delete', 'pvc/restored');
         await ours('rollout', 'status', 'deployment/interlock');
-        operator.env.POD = (await pods())[0].metadata.name;
         expect(await operator.run('When one controller is in trouble 1')).toContain('[+]namespace-transfer ok');
       },
     );
 
     step('taking it out again leaves none of its webhooks, and an uninstall leaves nothing', async () => {
-      expect(await webhooks()).toHaveLength(4);
+      expect(await webhooks()).toHaveLength(5);
       await operator.run('Take a controller out 1', { controllers: ['namespace-transfer'] });
       expect(await webhooks()).toEqual([]);
-      await operator.run('Uninstall 2');
+      await operator.run('Uninstall 3');
       expect((await cluster.get('validatingwebhookconfigurations,validatingadmissionpolicybindings')).items).toEqual(
         [],
       );
@@ -207,7 +213,7 @@ if (obstacle) process.stderr.write(`The node test is skipped: ${obstacle}.\n`);
       await eventually(volume.tryDelete);
       expect((await doctor()).match(/is lifted/g)).toHaveLength(4);
       await operator.run('Webhook outage 2');
-      expect((await webhooks()).map(({ failurePolicy }) => failurePolicy)).toEqual(Array(4).fill('Fail'));
+      expect((await webhooks()).filter(({ failurePolicy }) => failurePolicy === 'Fail')).toHaveLength(4);
       await isGuarded();
     });
 
@@ -246,7 +252,17 @@ if (obstacle) process.stderr.write(`The node test is skipped: ${obstacle}.\n`);
     step("an uninstall leaves the driver's Secret, and claims that can be deleted", async () => {
       const report = await operator.run('Uninstall 1', { featureGates: { VMOwnedVolumes: false } });
       expect(report.match(/^unfinished.*/gm)).toEqual([expect.stringContaining(CLAIM_FINALIZER)]);
+      const takingOut = await operator.try('Take a controller out 1', {
+        controllers: ['namespace-transfer'],
+        featureGates: undefined,
+      });
+      expect(takingOut).toMatchObject({
+        status: 1,
+        stdout: expect.stringContaining('would take out volume-ownership'),
+      });
       await operator.run('Uninstall 2');
+      await operator.run('Take a controller out 1');
+      await operator.run('Uninstall 3');
       expect((await cluster.get('-n', NAMESPACE, 'secrets')).items).toMatchObject([
         { metadata: { name: 'vsphere-config-secret' } },
       ]);

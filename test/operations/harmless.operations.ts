@@ -108,7 +108,7 @@ describe.each([
     writeFileSync(CONFIG, `name: ${name}\ncontrollers: [snapshot-topology]`);
     const before = await doctor();
     expect([before.match(/webhook \S+ is stale/g).length, before]).toEqual([
-      5,
+      6,
       expect.stringContaining(`policy ${name}-transfer-lock is stale`),
     ]);
     await install(`name: ${name}\ncontrollers: [snapshot-topology]`, ...flags);
