@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DevCluster } from '../dist/lib/src/dev/DevCluster.js';
-import { PACKAGE_ROOT as root, loadProject } from '../dist/lib/src/runtime/loadProject.js';
+import { PACKAGE_ROOT as root, loadProject } from '../dist/lib/src/project/loadProject.js';
 
 /** Gives `measure` a control plane for one controller, which it has yet to start. */
 export async function withCluster(controller, measure, options = {}) {

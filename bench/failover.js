@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DevCluster } from '../dist/lib/src/dev/DevCluster.js';
 import { waitFor } from '../dist/lib/src/dev/waitFor.js';
-import { PACKAGE_ROOT as root, loadProject } from '../dist/lib/src/runtime/loadProject.js';
+import { PACKAGE_ROOT as root, loadProject } from '../dist/lib/src/project/loadProject.js';
 
 const ROUNDS = 3;
 const dir = mkdtempSync(join(tmpdir(), 'interlock-bench-'));

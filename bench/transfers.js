@@ -1,7 +1,7 @@
 // Many claim transfers at once, against one alone, on a control plane with its default binder.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { waitFor } from '../dist/lib/src/dev/waitFor.js';
-import { EVENTS } from '../dist/lib/src/runtime/EventRecorder.js';
+import { EVENTS } from '../dist/lib/src/runtime/observability/EventRecorder.js';
 import { withCluster } from './benchCluster.js';
 
 const COUNT = 200;

@@ -10,9 +10,9 @@ export type {
   Server,
   StartContext,
   ControllerHooks,
-} from './runtime/implementation.js';
-export type { Logger } from './runtime/log.js';
-export { parseQuantity } from './table/cel/quantity.js';
-export { decodeText } from './table/decodeText.js';
-export type { ObjectMeta } from './table/json.js';
-export type { Modelled } from './verify/Model.js';
+} from './runtime/effects/implementation.js';
+export type { Logger } from './runtime/observability/log.js';
+export { parseQuantity } from './object/quantity.js';
+export { decodeText } from './text/decodeText.js';
+export type { ObjectMeta } from './object/json.js';
+export type { Modelled } from './verify/models/Model.js';

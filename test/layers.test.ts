@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE_ROOT, loadProject } from '../src/runtime/loadProject.js';
+import { PACKAGE_ROOT, loadProject } from '../src/project/loadProject.js';
 
 test('the framework names no controller, and none of their kinds, gates or effects', () => {
   const { controllers, resources } = loadProject(PACKAGE_ROOT);

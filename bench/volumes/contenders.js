@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PACKAGE_ROOT } from '../../dist/lib/src/runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../../dist/lib/src/project/loadProject.js';
 import { cpuMsOf } from './cpu.js';
 
 const PEER = join(PACKAGE_ROOT, 'dist', 'bench', 'peer');

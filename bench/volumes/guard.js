@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Agent, request } from 'node:https';
 import { json } from 'node:stream/consumers';
-import { WEBHOOK_CONFIGURATIONS } from '../../dist/lib/src/runtime/certificates.js';
+import { WEBHOOK_CONFIGURATIONS } from '../../dist/lib/src/runtime/webhook/certificates.js';
 
 /** Asks the webhook about a claim's deletion every 10 ms until `load` ends, as the API server would. Gives the milliseconds of each. */
 export async function timeGuard(site, volume, load) {

@@ -1,6 +1,6 @@
 // kube-interlock/cdk8s: the manifests, inside a cdk8s app of your own. Anything added here is kept in every later release.
 import type { Construct } from 'constructs';
-import { loadProject } from '../runtime/loadProject.js';
+import { loadProject } from '../project/loadProject.js';
 import { ControllerChart as InstallationChart } from '../synth/ControllerChart.js';
 import { CrdChart as ResourcesChart } from '../synth/CrdChart.js';
 import { type Installation, parseInstallation } from '../synth/installation.js';

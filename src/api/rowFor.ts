@@ -5,12 +5,12 @@ import { boundMember } from '../engine/boundMember.js';
 import { chooseRow } from '../engine/deciding.js';
 import { type Request, newPass } from '../engine/pass.js';
 import { acceptRead } from '../engine/reading.js';
-import { loadProject } from '../runtime/loadProject.js';
+import { loadProject } from '../project/loadProject.js';
 import { asInExample } from '../table/agent.js';
-import { type Json, type JsonObject, type KubeObject, own, objectKey } from '../table/json.js';
+import { type Json, type JsonObject, type KubeObject, own, objectKey } from '../object/json.js';
 import type { Project, Resource, Row } from '../table/model.js';
 import { pruned, whyInvalid } from '../table/schemaAdmission.js';
-import { currentAnswer } from '../verify/cacheModel.js';
+import { currentAnswer } from '../verify/models/cache.js';
 
 export interface RowQuestion {
   /** The table's object. By default its name is `example`, its namespace `default`, and its UID its name. */

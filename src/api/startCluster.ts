@@ -7,8 +7,8 @@ import { fakeStateFile } from '../cli/fakeEffects.js';
 import { chosenControllers, lookUp } from '../cli/options.js';
 import { DevCluster } from '../dev/DevCluster.js';
 import { waitFor } from '../dev/waitFor.js';
-import { loadProject } from '../runtime/loadProject.js';
-import type { JsonObject, KubeObject, ObjectName } from '../table/json.js';
+import { loadProject } from '../project/loadProject.js';
+import type { JsonObject, KubeObject, ObjectName } from '../object/json.js';
 import type { Project, Resource } from '../table/model.js';
 
 export interface ClusterOptions {

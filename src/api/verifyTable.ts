@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import { loadModel } from '../cli/configuration.js';
 import { lookUp } from '../cli/options.js';
 import { controllerOf } from '../cli/verify.js';
-import { loadProject } from '../runtime/loadProject.js';
-import { formatFinding } from '../verify/report.js';
+import { loadProject } from '../project/loadProject.js';
+import { formatFinding } from '../verify/report/report.js';
 import { verify } from '../verify/verify.js';
 
 export interface VerifyTableOptions {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { ensureBuilt } from '../project/build.js';
-import { PACKAGE_ROOT, loadProject } from '../runtime/loadProject.js';
+import { PACKAGE_ROOT, loadProject } from '../project/loadProject.js';
 import { UsageError, projectOption } from './options.js';
 
 export function addBuild(program: Command): void {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { loadProject } from '../runtime/loadProject.js';
+import { loadProject } from '../project/loadProject.js';
 import { programsOf } from '../table/model.js';
-import { type Problem, SchemaError } from '../table/problem.js';
+import { type Problem, SchemaError } from '../source/problem.js';
 import { type Format, formatOption, overlayOption, projectOption } from './options.js';
 
 export function addCheck(program: Command): void {
@@ -25,7 +25,7 @@ async function check({
   overlay?: string;
   format: Format;
 }): Promise<void> {
-  const { checkResources } = await import('../table/checkResources.js');
+  const { checkResources } = await import('../table/compile/checkResources.js');
   let problems: readonly Problem[] = [];
   let text: string;
   try {

@@ -2,8 +2,8 @@ import { watch } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { stalePaths, writeFolder } from '../codegen/outputFolder.js';
-import { loadProject } from '../runtime/loadProject.js';
-import { messageOf } from '../table/problem.js';
+import { loadProject } from '../project/loadProject.js';
+import { messageOf } from '../text/messageOf.js';
 import { projectOption, stopSignal } from './options.js';
 
 /** An editor's save is often several events. */

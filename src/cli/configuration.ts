@@ -1,12 +1,12 @@
 import { type Command, Option } from 'commander';
 import { runFlagsFor } from '../dev/workspace.js';
 import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
-import { importBuilt, loadRegistry } from '../runtime/loadProject.js';
+import { importBuilt, loadRegistry } from '../project/loadProject.js';
 import type { LoadedController } from '../runtime/RunningController.js';
 import type { Controller, Project, SettingValue, Settings } from '../table/model.js';
-import { messageOf } from '../table/problem.js';
+import { messageOf } from '../text/messageOf.js';
 import { parseSetting } from '../table/settings.js';
-import type { Model } from '../verify/Model.js';
+import type { Model } from '../verify/models/Model.js';
 import { withFakes } from './fakeEffects.js';
 import { UsageError, collect, commaList, lookUp } from './options.js';
 

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { KubeClient } from '../kube/KubeClient.js';
-import { loadProject } from '../runtime/loadProject.js';
-import { toCel } from '../table/cel/values.js';
-import type { JsonObject } from '../table/json.js';
+import { loadProject } from '../project/loadProject.js';
+import { toCel } from '../cel/values.js';
+import type { JsonObject } from '../object/json.js';
 import type { Controller, Procedure, Project } from '../table/model.js';
-import { DYN } from '../table/valueType.js';
+import { DYN } from '../cel/valueType.js';
 import { type ConfigurationFlags, addConfigurationFlags, loadControllers, withDevFlags } from './configuration.js';
 import { type Format, contextOption, formatOption, kubeconfigOption, projectOption } from './options.js';
 

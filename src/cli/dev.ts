@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { ensureBuilt } from '../project/build.js';
-import { PACKAGE_ROOT, loadProject } from '../runtime/loadProject.js';
+import { PACKAGE_ROOT, loadProject } from '../project/loadProject.js';
 import {
   type ConfigurationFlags,
   addConfigurationFlags,

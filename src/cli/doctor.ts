@@ -2,8 +2,8 @@ import { type Command, Option } from 'commander';
 import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { runFlagsFor } from '../dev/workspace.js';
 import { KubeClient } from '../kube/KubeClient.js';
-import type { Diagnosis } from '../runtime/implementation.js';
-import { loadProject } from '../runtime/loadProject.js';
+import type { Diagnosis } from '../runtime/effects/implementation.js';
+import { loadProject } from '../project/loadProject.js';
 import { type ConfigurationFlags, addConfigurationFlags, loadControllers, withDevFlags } from './configuration.js';
 import { configOption, loadInstallation } from './installation.js';
 import {

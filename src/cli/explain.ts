@@ -3,12 +3,12 @@ import { type Explanation, explain } from '../explain/explain.js';
 import { formatExplanation } from '../explain/format.js';
 import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { KubeClient } from '../kube/KubeClient.js';
-import { Effects } from '../runtime/Effects.js';
-import { loadProject } from '../runtime/loadProject.js';
-import { createLogger } from '../runtime/log.js';
+import { Effects } from '../runtime/effects/Effects.js';
+import { loadProject } from '../project/loadProject.js';
+import { createLogger } from '../runtime/observability/log.js';
 import type { LoadedController } from '../runtime/RunningController.js';
 import { clusterControllersOf } from '../table/agent.js';
-import { type KubeObject, keyOf } from '../table/json.js';
+import { type KubeObject, keyOf } from '../object/json.js';
 import type { Project, Resource } from '../table/model.js';
 import {
   type ConfigurationFlags,

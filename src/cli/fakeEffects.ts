@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { boundMember } from '../engine/boundMember.js';
-import type { StartController } from '../runtime/implementation.js';
-import type { Json, JsonObject } from '../table/json.js';
+import type { StartController } from '../runtime/effects/implementation.js';
+import type { Json, JsonObject } from '../object/json.js';
 import type { Controller, Effect } from '../table/model.js';
-import type { Model } from '../verify/Model.js';
+import type { Model } from '../verify/models/Model.js';
 
 type ModelMethod = (input: JsonObject, outside: Json) => Json | undefined;
 

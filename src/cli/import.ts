@@ -3,12 +3,12 @@ import { dirname, join } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { stringify } from 'yaml';
 import { type Imported, importCrd, objectsIn } from '../project/importCrd.js';
-import { readSchemaFiles, readText } from '../runtime/loadProject.js';
+import { readSchemaFiles, readText } from '../project/loadProject.js';
 import { compileResource } from '../table/compile/resource.js';
 import { SCHEMA_LINK } from '../table/format/documents.js';
-import { LIMITS } from '../table/limits.js';
-import { formatPosition, mapAll } from '../table/problem.js';
-import { type Source, type SourceFile, parseSource } from '../table/source.js';
+import { LIMITS } from '../source/limits.js';
+import { formatPosition, mapAll } from '../source/problem.js';
+import { type Source, type SourceFile, parseSource } from '../source/Source.js';
 import { projectOption } from './options.js';
 
 /** Room for all the CRDs of a large cluster. */

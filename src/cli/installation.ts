@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Option } from 'commander';
-import { readText } from '../runtime/loadProject.js';
+import { readText } from '../project/loadProject.js';
 import { type Installation, defaultInstallation, parseInstallation } from '../synth/installation.js';
 import { clusterControllersOf } from '../table/agent.js';
 import type { Project } from '../table/model.js';

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
-import { ownPackage } from '../runtime/loadProject.js';
-import { SchemaError, messageOf } from '../table/problem.js';
+import { ownPackage } from '../project/loadProject.js';
+import { SchemaError } from '../source/problem.js';
+import { messageOf } from '../text/messageOf.js';
 import { addAgent } from './agent.js';
 import { addBuild } from './build.js';
 import { addCheck } from './check.js';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
-import { PACKAGE_ROOT } from '../runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../project/loadProject.js';
 import { clusterControllersOf } from '../table/agent.js';
 import type { Controller, Project } from '../table/model.js';
-import { suggest } from '../table/suggest.js';
+import { suggest } from '../text/suggest.js';
 
 /** The command line is wrong: exit status 2. */
 export class UsageError extends Error {}

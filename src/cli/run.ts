@@ -5,12 +5,12 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { KubeClient } from '../kube/KubeClient.js';
 import type { LeaseOptions } from '../kube/Lease.js';
-import { SharedCertificate, certificateFiles } from '../runtime/certificates.js';
+import { SharedCertificate, certificateFiles } from '../runtime/webhook/certificates.js';
 import type { Address } from '../runtime/listen.js';
-import { loadProject, loadToRun } from '../runtime/loadProject.js';
-import { createLogger } from '../runtime/log.js';
+import { loadProject, loadToRun } from '../project/loadProject.js';
+import { createLogger } from '../runtime/observability/log.js';
 import { DEFAULT_NAME } from '../synth/installation.js';
-import { parseDuration } from '../table/duration.js';
+import { parseDuration } from '../text/duration.js';
 import {
   type ConfigurationFlags,
   FAKE_DIR,

@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Command } from 'commander';
 import { stringify } from 'yaml';
-import { loadProject } from '../runtime/loadProject.js';
+import { loadProject } from '../project/loadProject.js';
 import { schedulerConfigurationOf } from '../synth/scheduler.js';
 import { configOption, loadInstallation } from './installation.js';
 import { projectOption } from './options.js';

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { ensureBuilt } from '../project/build.js';
-import { loadProject } from '../runtime/loadProject.js';
+import { loadProject } from '../project/loadProject.js';
 import { type Controller, type Project, programsOf } from '../table/model.js';
 import type { Report, ScenarioResult } from '../verify/verify.js';
 import { loadModel } from './configuration.js';
@@ -75,7 +75,7 @@ async function verifyAll(table: string | undefined, flags: VerifyFlags): Promise
   await ensureBuilt(flags.project);
   if (flags.scenario) lookUp('scenario', flags.scenario, new Map(chosen.flatMap(scenariosOf)));
   const { ASSUMPTIONS, verify } = await import('../verify/verify.js');
-  const { formatEnding, formatResult } = await import('../verify/report.js');
+  const { formatEnding, formatResult } = await import('../verify/report/report.js');
   const print = (text: string): void => void (flags.format === 'text' && console.log(text));
   const progress = progressPrinter();
   const bounds = Object.fromEntries(

@@ -1,7 +1,7 @@
 import { type SourceFile, VariableDeclarationKind } from 'ts-morph';
 import type { OpenApiSchema } from '../table/format/schema.js';
 import type { Controller, Effect, Setting } from '../table/model.js';
-import { camelCase } from '../table/names.js';
+import { camelCase } from '../text/camelCase.js';
 import { declareType, kindsIn, pascalCase, resourceTypeOf } from './schemaTypes.js';
 
 export function hasCode(controller: Controller): boolean {

@@ -5,7 +5,7 @@ import * as decision from '../table/format/decision.js';
 import * as documents from '../table/format/documents.js';
 import { resourceSchemaFormat, schemaFormat } from '../table/format/schema.js';
 import { stepFormats } from '../table/format/steps.js';
-import { type Json, type JsonObject, isJsonObject, own } from '../table/json.js';
+import { type Json, type JsonObject, isJsonObject, own } from '../object/json.js';
 import { KEY_HELP } from './keyHelp.js';
 
 const DOCUMENTS: Readonly<Record<documents.DocumentKind, z.ZodType>> = {

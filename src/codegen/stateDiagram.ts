@@ -1,10 +1,10 @@
 import { patchFor } from '../engine/editing.js';
-import { applyMergePatch } from '../engine/mergePatch.js';
+import { applyMergePatch } from '../object/mergePatch.js';
 import { Variables } from '../engine/Variables.js';
-import { possibleRows } from '../table/coverage.js';
-import { describeWhen } from '../table/describe.js';
+import { possibleRows } from '../table/analysis/coverage.js';
+import { describeWhen } from '../table/analysis/describe.js';
 import type { Edit } from '../table/instruction.js';
-import { type Json, type JsonObject, type KubeObject, isJsonObject } from '../table/json.js';
+import { type Json, type JsonObject, type KubeObject, isJsonObject } from '../object/json.js';
 import type { Fact, FactValue, Program, Row, Table } from '../table/model.js';
 
 const MAX_STATES = 30;

@@ -1,7 +1,7 @@
-import { type Access, accessOf, asRun } from '../table/access.js';
-import { type StepText, describeAction, describeSteps, describeWhen } from '../table/describe.js';
+import { type Access, accessOf, asRun } from '../table/analysis/access.js';
+import { type StepText, describeAction, describeSteps, describeWhen } from '../table/analysis/describe.js';
 import type { Controller, Fact, Guard, Program, Row } from '../table/model.js';
-import { whyWebhook } from '../table/policy.js';
+import { whyWebhook } from '../table/analysis/policy.js';
 import { BANNER } from './schemaTypes.js';
 import { choiceDiagram, stateDiagram } from './stateDiagram.js';
 

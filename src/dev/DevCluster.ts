@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { appendFileSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../project/loadProject.js';
 import { type Installation, defaultInstallation, ownNamespaceOf, webhookGuards } from '../synth/installation.js';
 import { type Extender, extendersOf, schedulerConfiguration } from '../synth/scheduler.js';
 import { agentsOf } from '../table/agent.js';
-import type { KubeObject } from '../table/json.js';
+import type { KubeObject } from '../object/json.js';
 import type { Controller, Project, Resource } from '../table/model.js';
-import { messageOf } from '../table/problem.js';
+import { messageOf } from '../text/messageOf.js';
 import { findBinaries } from './binaries/findBinaries.js';
 import { ChildProgram } from './ChildProgram.js';
 import { ControlPlane } from './ControlPlane.js';

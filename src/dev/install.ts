@@ -3,8 +3,9 @@ import type { KubeClient } from '../kube/KubeClient.js';
 import { crdOf } from '../synth/crd.js';
 import { createApp } from '../synth/createApp.js';
 import type { Installation } from '../synth/installation.js';
-import { type JsonObject, type KubeObject, objectKey } from '../table/json.js';
-import type { ApiResource, Project, Resource } from '../table/model.js';
+import { type JsonObject, type KubeObject, objectKey } from '../object/json.js';
+import type { Project, Resource } from '../table/model.js';
+import type { ApiResource } from '../object/ApiResource.js';
 import { waitFor } from './waitFor.js';
 
 const TOKEN_SECONDS = 365 * 86_400;

@@ -1,5 +1,5 @@
 import type { KubeClient } from '../kube/KubeClient.js';
-import type { ApiResource } from '../table/model.js';
+import type { ApiResource } from '../object/ApiResource.js';
 
 export interface DevContext {
   /** A fresh folder for this controller. */

@@ -3,8 +3,8 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { loadProject, sourcesOf } from '../runtime/loadProject.js';
-import { messageOf } from '../table/problem.js';
+import { loadProject, sourcesOf } from '../project/loadProject.js';
+import { messageOf } from '../text/messageOf.js';
 import { type DevCluster, INTERLOCK } from './DevCluster.js';
 
 // Polled: a watch loses the files that an editor saves by renaming.

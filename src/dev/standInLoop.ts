@@ -1,8 +1,8 @@
 import { Cache } from '../kube/Cache.js';
 import type { KubeClient } from '../kube/KubeClient.js';
-import { WorkQueue } from '../runtime/WorkQueue.js';
-import type { KubeObject } from '../table/json.js';
-import type { ApiResource } from '../table/model.js';
+import { WorkQueue } from '../runtime/queue/WorkQueue.js';
+import type { KubeObject } from '../object/json.js';
+import type { ApiResource } from '../object/ApiResource.js';
 
 /** The bare control loop behind `DevContext.onEach`. Resolves once the signal has stopped it. */
 export async function runStandInLoop(

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../table/problem.js';
+import { messageOf } from '../text/messageOf.js';
 
 const POLL_MS = 50;
 

@@ -1,11 +1,11 @@
 import type { KubeClient } from '../kube/KubeClient.js';
-import { Effects } from '../runtime/Effects.js';
-import type { Diagnosis } from '../runtime/implementation.js';
-import { createLogger } from '../runtime/log.js';
+import { Effects } from '../runtime/effects/Effects.js';
+import type { Diagnosis } from '../runtime/effects/implementation.js';
+import { createLogger } from '../runtime/observability/log.js';
 import type { LoadedController } from '../runtime/RunningController.js';
 import type { Installation } from '../synth/installation.js';
 import type { Project } from '../table/model.js';
-import { messageOf } from '../table/problem.js';
+import { messageOf } from '../text/messageOf.js';
 import { checkGuards } from './guards.js';
 import { checkLeftOut, checkTakenOut } from './leftOut.js';
 import { checkObjects } from './objects.js';

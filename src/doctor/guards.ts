@@ -1,12 +1,12 @@
 // Whether the guards in force are those of the installation: none lifted, and none left over.
 import { isDeepStrictEqual } from 'node:util';
 import type { KubeClient } from '../kube/KubeClient.js';
-import { WEBHOOK_CONFIGURATIONS, type WebhookConfiguration } from '../runtime/certificates.js';
-import type { Diagnosis } from '../runtime/implementation.js';
+import { WEBHOOK_CONFIGURATIONS, type WebhookConfiguration } from '../runtime/webhook/certificates.js';
+import type { Diagnosis } from '../runtime/effects/implementation.js';
 import { webhookOf } from '../synth/guardScope.js';
 import { type Installation, policyGuards, webhookGuards } from '../synth/installation.js';
 import { ADMISSION_API, policyNameOf } from '../synth/policyNames.js';
-import type { KubeObject } from '../table/json.js';
+import type { KubeObject } from '../object/json.js';
 import { listInstalled } from './listInstalled.js';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

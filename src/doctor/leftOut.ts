@@ -1,7 +1,7 @@
 // The work of controllers that the installation does not list. Nothing would ever remove their finalizers.
 import { hasCode } from '../kube/ApiError.js';
 import type { KubeClient } from '../kube/KubeClient.js';
-import type { Diagnosis } from '../runtime/implementation.js';
+import type { Diagnosis } from '../runtime/effects/implementation.js';
 import type { Installation } from '../synth/installation.js';
 import { clusterControllersOf } from '../table/agent.js';
 import type { Controller, Project } from '../table/model.js';

@@ -1,7 +1,7 @@
 import { hasCode } from '../kube/ApiError.js';
 import type { KubeClient } from '../kube/KubeClient.js';
 import { type Installation, labelsOf } from '../synth/installation.js';
-import type { KubeObject } from '../table/json.js';
+import type { KubeObject } from '../object/json.js';
 
 /** The objects of a built-in kind that this or any earlier apply of the installation made, in all namespaces. */
 export async function listInstalled<T extends KubeObject>(

@@ -1,8 +1,8 @@
 import { hasCode } from '../kube/ApiError.js';
 import { FIELD_MANAGER, type KubeClient } from '../kube/KubeClient.js';
-import { isPaused } from '../runtime/annotations.js';
-import type { Diagnosis } from '../runtime/implementation.js';
-import { type KubeObject, keyOf } from '../table/json.js';
+import { isPaused } from '../reconcile/annotations.js';
+import type { Diagnosis } from '../runtime/effects/implementation.js';
+import { type KubeObject, keyOf } from '../object/json.js';
 import { type Controller, type Resource, programsOf } from '../table/model.js';
 
 const MAX_NAMED = 5;

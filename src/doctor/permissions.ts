@@ -1,8 +1,8 @@
 import type { KubeClient } from '../kube/KubeClient.js';
-import type { Diagnosis } from '../runtime/implementation.js';
+import type { Diagnosis } from '../runtime/effects/implementation.js';
 import { type Installation, accessOfInstallation } from '../synth/installation.js';
 import { agentsOf } from '../table/agent.js';
-import type { KubeObject } from '../table/json.js';
+import type { KubeObject } from '../object/json.js';
 import type { Project } from '../table/model.js';
 import { listInstalled } from './listInstalled.js';
 

@@ -1,6 +1,6 @@
 import type { KubeClient } from '../kube/KubeClient.js';
-import { SECRETS } from '../runtime/certificates.js';
-import type { Diagnosis } from '../runtime/implementation.js';
+import { SECRETS } from '../runtime/webhook/certificates.js';
+import type { Diagnosis } from '../runtime/effects/implementation.js';
 import { type Installation, accessOfInstallation, ownNamespaceOf } from '../synth/installation.js';
 import { secretMountsOf } from '../synth/pod.js';
 

@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { connect } from 'node:tls';
 import { hasCode } from '../kube/ApiError.js';
 import type { KubeClient } from '../kube/KubeClient.js';
-import { WEBHOOK_CONFIGURATIONS, type WebhookConfiguration } from '../runtime/certificates.js';
-import type { Diagnosis } from '../runtime/implementation.js';
+import { WEBHOOK_CONFIGURATIONS, type WebhookConfiguration } from '../runtime/webhook/certificates.js';
+import type { Diagnosis } from '../runtime/effects/implementation.js';
 import { type Installation, isGuarded } from '../synth/installation.js';
-import { messageOf } from '../table/problem.js';
+import { messageOf } from '../text/messageOf.js';
 
 const TIMEOUT_MS = 10_000;
 

@@ -1,8 +1,8 @@
-import { toCel } from '../table/cel/values.js';
-import type { CelExpression } from '../table/expression.js';
-import { type Json, own } from '../table/json.js';
+import { toCel } from '../cel/values.js';
+import type { CelExpression } from '../cel/expression.js';
+import { type Json, own } from '../object/json.js';
 import type { Bindings } from '../table/model.js';
-import { DYN } from '../table/valueType.js';
+import { DYN } from '../cel/valueType.js';
 import type { Pass } from './pass.js';
 
 /** Facts and steps use one derived value many times, and a function behind it may go over thousands of objects. */

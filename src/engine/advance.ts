@@ -1,7 +1,7 @@
 import type { Instruction } from '../table/instruction.js';
-import { type Json, type KubeObject, isJsonObject, objectKey } from '../table/json.js';
+import { type Json, type KubeObject, isJsonObject, objectKey } from '../object/json.js';
 import type { Runnable, Row } from '../table/model.js';
-import { messageOf } from '../table/problem.js';
+import { messageOf } from '../text/messageOf.js';
 import { acceptFact, chooseRow } from './deciding.js';
 import { judgeEach, judgesEach } from './guardEach.js';
 import {

@@ -1,5 +1,5 @@
 // Objects that a table applies with an owner.
-import { type KubeObject, type ObjectMeta, objectKey } from '../table/json.js';
+import { type KubeObject, type ObjectMeta, objectKey } from '../object/json.js';
 import type { Pass, Write } from './pass.js';
 
 /** Names the table, so that its `prune` leaves what anything else has made for the same owner. */

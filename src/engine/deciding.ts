@@ -1,5 +1,5 @@
-import { toCel } from '../table/cel/values.js';
-import { type Json, type JsonObject, own } from '../table/json.js';
+import { toCel } from '../cel/values.js';
+import { type Json, type JsonObject, own } from '../object/json.js';
 import type { Fact, FactValue, Runnable } from '../table/model.js';
 import type { Outcome, Pass, Request } from './pass.js';
 import { nextRead } from './reading.js';

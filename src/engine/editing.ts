@@ -1,4 +1,4 @@
-import type { Activation } from '../table/expression.js';
+import type { Activation } from '../cel/expression.js';
 import type { Edit, Instruction } from '../table/instruction.js';
 import {
   type Json,
@@ -8,10 +8,10 @@ import {
   isJsonObject,
   keyOf,
   own,
-} from '../table/json.js';
+} from '../object/json.js';
 import type { Resource } from '../table/model.js';
-import { applyMergePatch, mergePatchBetween } from './mergePatch.js';
-import { withStringDataStored } from './stringData.js';
+import { applyMergePatch, mergePatchBetween } from '../object/mergePatch.js';
+import { withStringDataStored } from '../object/stringData.js';
 
 const MAX_CONDITION_MESSAGE = 32_768;
 

@@ -1,5 +1,5 @@
-import type { Expression } from '../table/expression.js';
-import type { Json, KubeObject } from '../table/json.js';
+import type { Expression } from '../cel/expression.js';
+import type { Json, KubeObject } from '../object/json.js';
 import type { Bindings } from '../table/model.js';
 import type { Query } from './pass.js';
 import { acceptRead, nextRead } from './reading.js';

@@ -1,4 +1,4 @@
-import type { Json } from '../table/json.js';
+import type { Json } from '../object/json.js';
 import type { Guard } from '../table/model.js';
 import type { Outcome, Pass, Request } from './pass.js';
 import { nextRead } from './reading.js';

@@ -1,4 +1,4 @@
-import type { Json, JsonObject, KubeObject, ObjectName } from '../table/json.js';
+import type { Json, JsonObject, KubeObject, ObjectName } from '../object/json.js';
 import type { Effect, FactValue, Resource } from '../table/model.js';
 
 export type Fault = {

@@ -1,7 +1,7 @@
-import { toCel } from '../table/cel/values.js';
-import type { Expression } from '../table/expression.js';
-import { type Json, type KubeObject, keyOf, stringsAt } from '../table/json.js';
-import { type LabelSelector, matchesSelector } from '../table/labelSelector.js';
+import { toCel } from '../cel/values.js';
+import type { Expression } from '../cel/expression.js';
+import { type Json, type KubeObject, keyOf, stringsAt } from '../object/json.js';
+import { type LabelSelector, matchesSelector } from '../object/labelSelector.js';
 import type { Bindings, Read, Resource } from '../table/model.js';
 import type { Pass, Query, Request } from './pass.js';
 import { Variables } from './Variables.js';

@@ -1,6 +1,6 @@
 import type { Bindings } from '../table/model.js';
-import { redacted, sensitiveTextsIn } from '../table/sensitive.js';
-import { DYN } from '../table/valueType.js';
+import { redacted, sensitiveTextsIn } from '../cel/sensitive.js';
+import { DYN } from '../cel/valueType.js';
 import type { Pass, Request } from './pass.js';
 
 function sentIn(request: Request | undefined): string[] {

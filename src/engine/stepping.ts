@@ -1,12 +1,12 @@
 import type { Instruction, Target } from '../table/instruction.js';
-import { type Json, type JsonObject, type KubeObject, type ObjectName, isJsonObject } from '../table/json.js';
+import { type Json, type JsonObject, type KubeObject, type ObjectName, isJsonObject } from '../object/json.js';
 import type { Runnable, Resource } from '../table/model.js';
 import { APPLIED_BY, nextToPrune } from './children.js';
 import { ownerReferenceTo, patchFor } from './editing.js';
-import { applyMergePatch } from './mergePatch.js';
+import { applyMergePatch } from '../object/mergePatch.js';
 import type { EventNote, Outcome, Pass, Request, Write } from './pass.js';
 import { nextRead } from './reading.js';
-import { withStringDataStored } from './stringData.js';
+import { withStringDataStored } from '../object/stringData.js';
 import { Variables } from './Variables.js';
 
 /** A `fail` step. */

@@ -4,17 +4,18 @@ import { type Pass, type Reply, type Request, newPass } from '../engine/pass.js'
 import { acceptRead } from '../engine/reading.js';
 import { withoutSecrets } from '../engine/redacting.js';
 import type { KubeClient } from '../kube/KubeClient.js';
-import { isPaused } from '../runtime/annotations.js';
-import { readLive } from '../runtime/readLive.js';
-import type { Effects } from '../runtime/Effects.js';
-import { EVENTS } from '../runtime/EventRecorder.js';
-import { possibleRows } from '../table/coverage.js';
-import { type StepText, describeAction } from '../table/describe.js';
-import { type Json, type JsonObject, type KubeObject, isJsonObject, keyOf } from '../table/json.js';
+import { isPaused } from '../reconcile/annotations.js';
+import { readLive } from '../runtime/cluster/readLive.js';
+import type { Effects } from '../runtime/effects/Effects.js';
+import { EVENTS } from '../runtime/observability/EventRecorder.js';
+import { possibleRows } from '../table/analysis/coverage.js';
+import { type StepText, describeAction } from '../table/analysis/describe.js';
+import { type Json, type JsonObject, type KubeObject, isJsonObject, keyOf } from '../object/json.js';
 import type { Controller, Fact, FactValue, Gate, Table } from '../table/model.js';
-import { type Position, messageOf } from '../table/problem.js';
+import type { Position } from '../source/problem.js';
+import { messageOf } from '../text/messageOf.js';
 import { hasCode } from '../kube/ApiError.js';
-import { replyTo } from '../runtime/Writer.js';
+import { replyTo } from '../runtime/cluster/Writer.js';
 
 export interface Explanation {
   table: string;

@@ -1,4 +1,4 @@
-import { PAUSED } from '../runtime/annotations.js';
+import { PAUSED } from '../reconcile/annotations.js';
 import type { Explanation } from './explain.js';
 
 export function formatExplanation({ table, object, facts, rows, wakeAt, lastError, paused }: Explanation): string {

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Sight } from '../table/agent.js';
-import { type KubeObject, keyOf, nameOfKey } from '../table/json.js';
-import type { ApiResource } from '../table/model.js';
-import { messageOf } from '../table/problem.js';
+import type { WatchSelector } from '../object/watchSelector.js';
+import { type KubeObject, keyOf, nameOfKey } from '../object/json.js';
+import type { ApiResource } from '../object/ApiResource.js';
+import { messageOf } from '../text/messageOf.js';
 import { ApiError, hasCode } from './ApiError.js';
 import type { KubeClient, ListOptions, WatchEvent } from './KubeClient.js';
 import { type ChangeListener, Store } from './Store.js';
@@ -32,7 +32,7 @@ export interface CacheOptions {
   /** `optional`: that the cluster lacks it is no error to report. */
   resource: ApiResource & { optional?: boolean };
   namespace?: string | undefined;
-  sight?: Sight | undefined;
+  selector?: WatchSelector | undefined;
   indexes?: Iterable<string>;
   onChange: ChangeListener;
   onError: (error: unknown) => void;
@@ -40,7 +40,10 @@ export interface CacheOptions {
   onStatus?: () => void;
 }
 
-function selectorsOf({ name, labels = {} }: Partial<Sight> = {}): Pick<ListOptions, 'fieldSelector' | 'labelSelector'> {
+function selectorsOf({ name, labels = {} }: Partial<WatchSelector> = {}): Pick<
+  ListOptions,
+  'fieldSelector' | 'labelSelector'
+> {
   const pairs = Object.entries(labels).map((pair) => pair.join('='));
   return {
     fieldSelector: name === undefined ? undefined : `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`,
@@ -105,8 +108,8 @@ export class Cache {
   }
 
   async #listAndWatch(signal: AbortSignal): Promise<void> {
-    const { resource, namespace, sight } = this.#options;
-    const scope = { namespace, signal, ...selectorsOf(sight) };
+    const { resource, namespace, selector } = this.#options;
+    const scope = { namespace, signal, ...selectorsOf(selector) };
     if (!this.#listed) {
       const { items, version } = await this.#client.list(resource, scope, (item) => this.store.lean(item));
       signal.throwIfAborted();
@@ -191,7 +194,7 @@ export class Cache {
     try {
       const { items, version } = await this.#client.list(this.#options.resource, {
         namespace,
-        ...selectorsOf({ ...this.#options.sight, name }),
+        ...selectorsOf({ ...this.#options.selector, name }),
       });
       this.store.learn(version, key, items[0]);
     } catch (error) {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { JsonObject, KubeObject, ObjectName } from '../table/json.js';
-import type { ApiResource } from '../table/model.js';
+import type { JsonObject, KubeObject, ObjectName } from '../object/json.js';
+import type { ApiResource } from '../object/ApiResource.js';
 import { ApiError, hasCode } from './ApiError.js';
 import { type EndpointOptions, loadEndpoint } from './config/loadEndpoint.js';
 import type { Endpoint } from './Endpoint.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject } from '../table/json.js';
-import type { ApiResource } from '../table/model.js';
+import type { KubeObject } from '../object/json.js';
+import type { ApiResource } from '../object/ApiResource.js';
 import { hasCode } from './ApiError.js';
 import type { KubeClient, RequestOptions } from './KubeClient.js';
 

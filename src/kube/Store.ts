@@ -1,4 +1,4 @@
-import { type KubeObject, keyOf, splitPath, stringsAt } from '../table/json.js';
+import { type KubeObject, keyOf, splitPath, stringsAt } from '../object/json.js';
 
 export type ChangeListener = (key: string, before: KubeObject | undefined, after: KubeObject | undefined) => void;
 

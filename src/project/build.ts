@@ -4,7 +4,7 @@ import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync }
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { writeFolder } from '../codegen/outputFolder.js';
-import { PACKAGE_ROOT, loadProject, sourcesOf } from '../runtime/loadProject.js';
+import { PACKAGE_ROOT, loadProject, sourcesOf } from './loadProject.js';
 
 const STAMP = '.built';
 

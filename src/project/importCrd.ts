@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { NEVER_PRUNED } from '../synth/crd.js';
 import { API_VERSION } from '../table/format/documents.js';
 import { fields, mapping } from '../table/format/parts.js';
-import { type JsonObject, isJsonObject } from '../table/json.js';
-import type { Source } from '../table/source.js';
+import { type JsonObject, isJsonObject } from '../object/json.js';
+import type { Source } from '../source/Source.js';
 
 const texts = z.record(z.string(), z.string()).nullish();
 const words = z.array(z.string()).nullish();

@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
 import { generate } from '../codegen/generate.js';
 import { writeFolder } from '../codegen/outputFolder.js';
-import { PACKAGE_ROOT, loadProject, ownPackage } from '../runtime/loadProject.js';
+import { PACKAGE_ROOT, loadProject, ownPackage } from './loadProject.js';
 
 const TEMPLATE = join(PACKAGE_ROOT, 'template');
 /** npm would read or drop these if they had their real names. */

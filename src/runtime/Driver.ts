@@ -1,20 +1,20 @@
 import { advance } from '../engine/advance.js';
 import { evaluate } from '../engine/evaluate.js';
 import { API_UNAVAILABLE, type EventNote, type Outcome, type Pass, type Reply, type Request } from '../engine/pass.js';
-import { describeSteps } from '../table/describe.js';
-import type { Expression } from '../table/expression.js';
-import { type Json, type KubeObject, isJsonObject, keyOf } from '../table/json.js';
+import { describeSteps } from '../table/analysis/describe.js';
+import type { Expression } from '../cel/expression.js';
+import { type Json, type KubeObject, isJsonObject, keyOf } from '../object/json.js';
 import type { Bindings, Program, Settings } from '../table/model.js';
 import { itemsOf } from '../table/settings.js';
-import type { ClusterView } from './ClusterView.js';
-import type { Effects } from './Effects.js';
-import type { EventRecorder } from './EventRecorder.js';
-import type { Gates } from './Gates.js';
-import type { Logger } from './log.js';
-import type { Metrics } from './Metrics.js';
-import { changeOf } from './topics.js';
-import type { Waker } from './Wakeups.js';
-import { type Writer, unavailable } from './Writer.js';
+import type { ClusterView } from './cluster/ClusterView.js';
+import type { Effects } from './effects/Effects.js';
+import type { EventRecorder } from './observability/EventRecorder.js';
+import type { Gates } from './cluster/Gates.js';
+import type { Logger } from './observability/log.js';
+import type { Metrics } from './observability/Metrics.js';
+import { changeOf } from '../reconcile/wakeups.js';
+import type { Waker } from './queue/Wakeups.js';
+import { type Writer, unavailable } from './cluster/Writer.js';
 
 export interface World {
   view: ClusterView;

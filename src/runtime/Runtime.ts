@@ -2,25 +2,25 @@ import { once, setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeClient } from '../kube/KubeClient.js';
 import { Lease, type LeaseOptions } from '../kube/Lease.js';
-import { asRun, watchesOf } from '../table/access.js';
-import { sightOf } from '../table/agent.js';
-import type { ObjectName } from '../table/json.js';
-import { messageOf } from '../table/problem.js';
-import { type AdmissionRequest, serveAdmission } from './admissionServer.js';
-import { Caches } from './Caches.js';
-import type { CertificateSource } from './certificates.js';
-import { ClusterView } from './ClusterView.js';
-import { EventRecorder } from './EventRecorder.js';
-import { Gates } from './Gates.js';
-import type { Server } from './implementation.js';
+import { asRun, watchesOf } from '../table/analysis/access.js';
+import { watchSelectorOf } from '../table/agent.js';
+import type { ObjectName } from '../object/json.js';
+import { messageOf } from '../text/messageOf.js';
+import { type AdmissionRequest, serveAdmission } from './webhook/admissionServer.js';
+import { Caches } from './cluster/Caches.js';
+import type { CertificateSource } from './webhook/certificates.js';
+import { ClusterView } from './cluster/ClusterView.js';
+import { EventRecorder } from './observability/EventRecorder.js';
+import { Gates } from './cluster/Gates.js';
+import type { Server } from './effects/implementation.js';
 import type { Address } from './listen.js';
-import type { Logger } from './log.js';
-import { Metrics } from './Metrics.js';
+import type { Logger } from './observability/log.js';
+import { Metrics } from './observability/Metrics.js';
 import { type LoadedController, RunningController } from './RunningController.js';
-import { type Readiness, serveHealth, serveMetrics } from './statusServers.js';
-import { Wakeups } from './Wakeups.js';
-import { reportWatchFailures } from './watchFailures.js';
-import { Writer } from './Writer.js';
+import { type Readiness, serveHealth, serveMetrics } from './observability/statusServers.js';
+import { Wakeups } from './queue/Wakeups.js';
+import { reportWatchFailures } from './observability/watchFailures.js';
+import { Writer } from './cluster/Writer.js';
 
 /** How long running passes get at a stop: inside a pod's 30 s, or so that a successor starts within 3 s. */
 const GRACE_MS = { alone: 20_000, elected: 1000 };
@@ -75,7 +75,7 @@ export class Runtime {
     // An agent has its process to itself.
     const agent = controllers.find(({ controller }) => controller.agent)?.controller;
     const watches = [...watchesOf(controllers.map(({ controller }) => controller))].map(
-      ([kind, watch]) => [kind, { ...watch, sight: agent && sightOf(agent, kind) }] as const,
+      ([kind, watch]) => [kind, { ...watch, selector: agent && watchSelectorOf(agent, kind) }] as const,
     );
     const caches = new Caches(client, new Map(watches), wakeups, log);
     this.#options = { ...options, controllers };

@@ -1,18 +1,18 @@
 import type { KubeClient } from '../kube/KubeClient.js';
-import type { Json, JsonObject } from '../table/json.js';
+import type { Json, JsonObject } from '../object/json.js';
 import type { Procedure } from '../table/model.js';
-import { Caches } from './Caches.js';
-import { ClusterView } from './ClusterView.js';
+import { Caches } from './cluster/Caches.js';
+import { ClusterView } from './cluster/ClusterView.js';
 import { Driver } from './Driver.js';
-import { Effects } from './Effects.js';
-import { EventRecorder } from './EventRecorder.js';
-import { Gates } from './Gates.js';
-import { createLogger } from './log.js';
-import { Metrics } from './Metrics.js';
-import { ProcedureRunner } from './ProcedureRunner.js';
+import { Effects } from './effects/Effects.js';
+import { EventRecorder } from './observability/EventRecorder.js';
+import { Gates } from './cluster/Gates.js';
+import { createLogger } from './observability/log.js';
+import { Metrics } from './observability/Metrics.js';
+import { ProcedureRunner } from './queue/ProcedureRunner.js';
 import type { LoadedController } from './RunningController.js';
-import { Wakeups } from './Wakeups.js';
-import { Writer } from './Writer.js';
+import { Wakeups } from './queue/Wakeups.js';
+import { Writer } from './cluster/Writer.js';
 
 /** Runs a procedure outside any runtime. With no cache every read is live, and as in a dry run nothing is changed. */
 export async function callOnce(

@@ -1,7 +1,7 @@
 import { ApiObject, Chart } from 'cdk8s';
 import { ServiceAccount, k8s } from 'cdk8s-plus-28';
 import type { Construct } from 'constructs';
-import { accessOf } from '../table/access.js';
+import { accessOf } from '../table/analysis/access.js';
 import { agentsOf } from '../table/agent.js';
 import type { Project } from '../table/model.js';
 import { DisabledGuards } from './DisabledGuards.js';

@@ -2,7 +2,7 @@ import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
 import { clusterControllersOf } from '../table/agent.js';
 import type { Project } from '../table/model.js';
-import { whyWebhook } from '../table/policy.js';
+import { whyWebhook } from '../table/analysis/policy.js';
 import { type Installation, isGuarded } from './installation.js';
 import { ADMISSION_API, NO_POLICY, policyNameOf } from './policyNames.js';
 

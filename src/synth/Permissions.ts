@@ -1,6 +1,6 @@
 import { k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
-import type { Access } from '../table/access.js';
+import type { Access } from '../table/analysis/access.js';
 
 export const RBAC_GROUP = 'rbac.authorization.k8s.io';
 

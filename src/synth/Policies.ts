@@ -1,7 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
 import type { Guard } from '../table/model.js';
-import { matchConditionsOf, policyOf } from '../table/policy.js';
+import { matchConditionsOf, policyOf } from '../table/analysis/policy.js';
 import { namespaceSelectorOf, ruleOf } from './guardScope.js';
 import { ADMISSION_API, policyNameOf } from './policyNames.js';
 

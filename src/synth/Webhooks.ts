@@ -1,7 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
-import { certificateSecretOf } from '../table/names.js';
+import { certificateSecretOf } from '../object/names.js';
 import { webhookOf } from './guardScope.js';
 import { type Installation, webhookGuards } from './installation.js';
 

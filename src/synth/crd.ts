@@ -1,5 +1,5 @@
 import type { ResourceDeclaration } from '../table/format/documents.js';
-import type { JsonObject } from '../table/json.js';
+import type { JsonObject } from '../object/json.js';
 
 /** Deleting a CRD deletes all its objects, so Argo CD and Flux are told never to. */
 export const NEVER_PRUNED = {

@@ -1,7 +1,7 @@
 // Which requests a guard is asked about, in the terms that webhooks and policies share.
 import type { k8s } from 'cdk8s-plus-28';
 import type { Guard } from '../table/model.js';
-import { matchConditionsOf } from '../table/policy.js';
+import { matchConditionsOf } from '../table/analysis/policy.js';
 import type { Installation } from './installation.js';
 
 const NAMESPACE_LABEL = 'kubernetes.io/metadata.name';

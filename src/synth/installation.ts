@@ -1,13 +1,14 @@
 import { z } from 'zod';
-import { type Access, accessOf, asRun } from '../table/access.js';
+import { type Access, accessOf, asRun } from '../table/analysis/access.js';
 import { clusterControllersOf } from '../table/agent.js';
 import { mapping, scalar, slug } from '../table/format/parts.js';
 import type { Controller, Guard, Project } from '../table/model.js';
-import { mapAll, messageOf } from '../table/problem.js';
-import { certificateSecretOf } from '../table/names.js';
+import { mapAll } from '../source/problem.js';
+import { messageOf } from '../text/messageOf.js';
+import { certificateSecretOf } from '../object/names.js';
 import { parseSetting, textOfSetting } from '../table/settings.js';
-import { type Source, type SourceFile, parseSource } from '../table/source.js';
-import { suggest } from '../table/suggest.js';
+import { type Source, type SourceFile, parseSource } from '../source/Source.js';
+import { suggest } from '../text/suggest.js';
 import { checkPod, podFormat, withPodText } from './podFormat.js';
 import { extendersOf } from './scheduler.js';
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import type { JsonObject } from '../table/json.js';
-import { certificateSecretOf } from '../table/names.js';
+import type { JsonObject } from '../object/json.js';
+import { certificateSecretOf } from '../object/names.js';
 import { type Installation, isGuarded } from './installation.js';
 import { DEFAULT_PORTS, SECRET_VOLUME } from './podFormat.js';
 import { extendersOf } from './scheduler.js';

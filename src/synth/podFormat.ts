@@ -1,9 +1,9 @@
 // The keys of interlock.yaml that shape the pod. They are written as in Kubernetes, which judges what is not checked here.
 import { z } from 'zod';
-import { Quantity } from '../table/cel/quantity.js';
+import { Quantity } from '../object/quantity.js';
 import { fields, mapping } from '../table/format/parts.js';
-import { mapAll } from '../table/problem.js';
-import type { Source } from '../table/source.js';
+import { mapAll } from '../source/problem.js';
+import type { Source } from '../source/Source.js';
 
 export const DEFAULT_PORTS = { metrics: 8080, health: 8081, webhook: 9443 } as const;
 

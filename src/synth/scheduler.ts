@@ -1,4 +1,4 @@
-import type { JsonObject } from '../table/json.js';
+import type { JsonObject } from '../object/json.js';
 import type { Installation } from './installation.js';
 
 export interface Extender {

@@ -1,15 +1,9 @@
 // A controller that runs on each of many hosts, and sees only what concerns its own.
-import { type KubeObject, own } from './json.js';
+import type { WatchSelector } from '../object/watchSelector.js';
 import type { Agent, Controller, Project } from './model.js';
 
 /** The value of each name under `agent.identity`. */
 export type Identity = Readonly<Record<string, string>>;
-
-/** Which objects of one kind an agent sees. */
-export interface Sight {
-  name: string | undefined;
-  labels: Readonly<Record<string, string>>;
-}
 
 /** What an agent's objects have in common in place of their keys: one turn, and one settle wait. */
 export const THE_HOST = 'the host';
@@ -45,20 +39,13 @@ export function asInExample(controller: Controller): Controller {
 }
 
 /** Undefined if it sees them all. The controller must have its identity. */
-export function sightOf({ agent, constants }: Controller, kind: string): Sight | undefined {
+export function watchSelectorOf({ agent, constants }: Controller, kind: string): WatchSelector | undefined {
   const sees = agent?.sees.get(kind);
   const variables = new Map(Object.entries(constants));
   return (
     sees && {
       name: sees.name?.evaluate(variables) as string | undefined,
-      labels: (sees.labels?.evaluate(variables) ?? {}) as Sight['labels'],
+      labels: (sees.labels?.evaluate(variables) ?? {}) as WatchSelector['labels'],
     }
-  );
-}
-
-export function isInSight({ metadata }: KubeObject, sight: Sight | undefined): boolean {
-  return (
-    (sight?.name ?? metadata.name) === metadata.name &&
-    Object.entries(sight?.labels ?? {}).every(([key, value]) => own(metadata.labels, key) === value)
   );
 }

@@ -1,7 +1,7 @@
 // Steps compile to a flat list, so that a position inside a row is just a number.
-import type { Expression } from './expression.js';
+import type { Expression } from '../cel/expression.js';
 import type { Effect, Resource } from './model.js';
-import type { Position } from './problem.js';
+import type { Position } from '../source/problem.js';
 
 export type Edit =
   | { type: 'merge'; patch: Expression }

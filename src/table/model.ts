@@ -1,25 +1,18 @@
 // What the declarations compile to. The engine, the runtime and the generators all work from these.
-import type { CelExpression, Expression } from './expression.js';
+import type { CelExpression, Expression } from '../cel/expression.js';
 import type { ResourceDeclaration } from './format/documents.js';
 import type { OpenApiSchema } from './format/schema.js';
 import type { Instruction } from './instruction.js';
-import type { Json } from './json.js';
-import type { Position } from './problem.js';
-import type { Source } from './source.js';
+import type { ApiResource } from '../object/ApiResource.js';
+import type { Json } from '../object/json.js';
+import type { Position } from '../source/problem.js';
+import type { Source } from '../source/Source.js';
 import type { Verification } from './verification.js';
-import type { ObjectType, ValueType } from './valueType.js';
+import type { ObjectType, ValueType } from '../cel/valueType.js';
 
 export interface Project {
   resources: ReadonlyMap<string, Resource>;
   controllers: ReadonlyMap<string, Controller>;
-}
-
-/** Enough to reach a kind on the API server. */
-export interface ApiResource {
-  kind: string;
-  apiVersion: string;
-  plural: string;
-  namespaced: boolean;
 }
 
 export interface Resource extends ApiResource {

@@ -1,11 +1,11 @@
 // What the API server does to a value under a CRD's schema: prune it, default it, validate it.
 import { Ajv, type ValidateFunction } from 'ajv';
-import { libraryCel } from './cel/library.js';
-import { needsTheServer } from './cel/serverOnly.js';
-import { toCel } from './cel/values.js';
+import { libraryCel } from '../cel/library.js';
+import { needsTheServer } from '../cel/serverOnly.js';
+import { toCel } from '../cel/values.js';
 import type { OpenApiSchema } from './format/schema.js';
-import { type Json, type JsonObject, isJsonObject, own } from './json.js';
-import { DYN } from './valueType.js';
+import { type Json, type JsonObject, isJsonObject, own } from '../object/json.js';
+import { DYN } from '../cel/valueType.js';
 
 const CEL_KEYWORDS =
   /^(true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)$/;

@@ -1,7 +1,7 @@
-import { parseDuration } from './duration.js';
+import { parseDuration } from '../text/duration.js';
 import type { Duration, Setting, SettingValue, Settings } from './model.js';
-import type { Source } from './source.js';
-import { suggest } from './suggest.js';
+import type { Source } from '../source/Source.js';
+import { suggest } from '../text/suggest.js';
 
 /** Reads a setting from text. Throws a sentence that says what is wanted. */
 export function parseSetting(setting: Pick<Setting, 'type' | 'enum'>, text: string): SettingValue {

@@ -1,9 +1,9 @@
 // What a Verification document compiles to.
-import type { Expression } from './expression.js';
+import type { Expression } from '../cel/expression.js';
 import type { OpenApiSchema } from './format/schema.js';
-import type { Json, JsonObject } from './json.js';
+import type { Json, JsonObject } from '../object/json.js';
 import type { Bindings, Procedure, Resource, Runnable } from './model.js';
-import type { Position } from './problem.js';
+import type { Position } from '../source/problem.js';
 
 /** An invariant, or one clause of what "settled" means. */
 export interface Property {

@@ -1,11 +1,11 @@
 import { asInExample } from '../table/agent.js';
 import { type Controller, type Project, type Row, programsOf } from '../table/model.js';
-import { formatPosition } from '../table/problem.js';
+import { formatPosition } from '../source/problem.js';
 import type { Bounds, Move, Scenario } from '../table/verification.js';
-import type { Model } from './Model.js';
-import { type Finding, Search } from './Search.js';
-import { Simulation } from './Simulation.js';
-import { StateSpace } from './StateSpace.js';
+import type { Model } from './models/Model.js';
+import { type Finding, Search } from './search/Search.js';
+import { Simulation } from './models/Simulation.js';
+import { StateSpace } from './search/StateSpace.js';
 
 export interface VerifyOptions {
   /** Default: all of the controller's. */

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { existsSync, mkdirSync, readFileSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 import { eventually, scratchFolder } from '../support/cluster.js';
 import { INTERLOCK, interlock, start } from '../support/interlock.js';
 

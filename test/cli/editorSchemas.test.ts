@@ -4,7 +4,7 @@ import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { editorSchemas } from '../../src/codegen/editorSchemas.js';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 import { FLEET_TEXT } from '../support/fleet.js';
 
 const schemas = JSON.parse(JSON.stringify(editorSchemas()));

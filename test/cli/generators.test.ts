@@ -2,7 +2,7 @@ import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, parseAllDocuments } from 'yaml';
-import { PACKAGE_ROOT, loadProject } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT, loadProject } from '../../src/project/loadProject.js';
 import { crdOf } from '../../src/synth/crd.js';
 import { eventually, scratchFolder } from '../support/cluster.js';
 import { FLEET_PATH, FLEET_ROOT, editedFleet } from '../support/fleet.js';

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { advance } from '../../src/engine/advance.js';
-import { applyMergePatch, mergePatchBetween } from '../../src/engine/mergePatch.js';
+import { applyMergePatch, mergePatchBetween } from '../../src/object/mergePatch.js';
 import { newPass } from '../../src/engine/pass.js';
 import { compileFleet, editedFleet } from '../support/fleet.js';
 

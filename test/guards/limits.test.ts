@@ -4,8 +4,8 @@ import { writeFileSync } from 'node:fs';
 import { request } from 'node:https';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { flattened } from '../../src/runtime/nesting.js';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { flattened } from '../../src/runtime/webhook/nesting.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 import { type Cluster, eventually, startCluster } from '../support/cluster.js';
 
 const PARCELS = '/apis/example.com/v1/namespaces/default/parcels';

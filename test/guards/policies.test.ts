@@ -2,9 +2,9 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
-import { compileProject } from '../../src/table/compileProject.js';
-import { whyWebhook } from '../../src/table/policy.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
+import { compileProject } from '../../src/table/compile/compileProject.js';
+import { whyWebhook } from '../../src/table/analysis/policy.js';
 import { NAMESPACES, eventually, startCluster } from '../support/cluster.js';
 
 const ROOT = join(PACKAGE_ROOT, 'test/fixtures/guards');

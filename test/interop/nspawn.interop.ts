@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, readFileSync, readdirSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { configurationFor } from '../../src/controllers/machine-agent/dev/setUpHost.js';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 import { systemdUnitOf } from '../../src/synth/systemdUnit.js';
 import { useFleet } from '../machines/Fleet.js';
 import { contextOf } from '../machines/Host.js';

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { freePort } from '../../src/dev/freePort.js';
-import { issueCertificate } from '../../src/runtime/issueCertificate.js';
+import { issueCertificate } from '../../src/runtime/webhook/issueCertificate.js';
 import { useFleet } from '../machines/Fleet.js';
 import { eventually } from '../support/cluster.js';
 import { start } from '../support/interlock.js';

@@ -7,7 +7,7 @@ import { stringify } from 'yaml';
 import { ControlPlane } from '../../src/dev/ControlPlane.js';
 import { loadEndpoint } from '../../src/kube/config/loadEndpoint.js';
 import { KubeClient } from '../../src/kube/KubeClient.js';
-import { issueCertificate } from '../../src/runtime/issueCertificate.js';
+import { issueCertificate } from '../../src/runtime/webhook/issueCertificate.js';
 import { eventually, scratchFolder } from '../support/cluster.js';
 import { INTERLOCK, start } from '../support/interlock.js';
 import { Gateway } from './Gateway.js';

@@ -6,8 +6,8 @@ import { constants, createSecureServer } from 'node:http2';
 import { endpointWithToken } from '../../src/kube/Endpoint.js';
 import { KubeClient } from '../../src/kube/KubeClient.js';
 import { LEASES } from '../../src/kube/Lease.js';
-import { issueCertificate } from '../../src/runtime/issueCertificate.js';
-import { Writer } from '../../src/runtime/Writer.js';
+import { issueCertificate } from '../../src/runtime/webhook/issueCertificate.js';
+import { Writer } from '../../src/runtime/cluster/Writer.js';
 import { eventually } from '../support/cluster.js';
 
 const name = { namespace: 'default', name: 'one' };

@@ -4,8 +4,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import start from '../../src/controllers/machine-agent/index.js';
 import { stateFolderOf } from '../../src/controllers/machine-agent/layout.js';
-import { issueCertificate } from '../../src/runtime/issueCertificate.js';
-import { createLogger } from '../../src/runtime/log.js';
+import { issueCertificate } from '../../src/runtime/webhook/issueCertificate.js';
+import { createLogger } from '../../src/runtime/observability/log.js';
 import { scratchFolder } from '../support/cluster.js';
 import { interlock } from '../support/interlock.js';
 

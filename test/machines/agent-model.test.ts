@@ -6,8 +6,8 @@ import { SimulatedSource } from '../../src/controllers/machine-agent/dev/Simulat
 import start from '../../src/controllers/machine-agent/index.js';
 import { SLOTS } from '../../src/controllers/machine-agent/layout.js';
 import model from '../../src/controllers/machine-agent/model.js';
-import { issueCertificate } from '../../src/runtime/issueCertificate.js';
-import { createLogger } from '../../src/runtime/log.js';
+import { issueCertificate } from '../../src/runtime/webhook/issueCertificate.js';
+import { createLogger } from '../../src/runtime/observability/log.js';
 import { scratchFolder } from '../support/cluster.js';
 
 /** The model's versions, as the simulated source spells them. */

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { parse } from 'yaml';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 import { eventually } from '../support/cluster.js';
 import { start } from '../support/interlock.js';
 import { freshName, useFleet } from './Fleet.js';

@@ -4,7 +4,7 @@ import { createServer } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { Bmc } from '../../src/controllers/machines/Bmc.js';
 import { EffectFault } from '../../src/index.js';
-import { issueCertificate } from '../../src/runtime/issueCertificate.js';
+import { issueCertificate } from '../../src/runtime/webhook/issueCertificate.js';
 
 // The BMC is a stand-in. Its neighbour has the same certificate, so that only the origin tells them apart.
 const SESSIONS = '/redfish/v1/SessionService/Sessions';

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CURRENT } from '../../src/verify/apiModel.js';
-import { Cluster as ModelCluster } from '../../src/verify/Cluster.js';
-import { Simulation } from '../../src/verify/Simulation.js';
-import { StateSpace } from '../../src/verify/StateSpace.js';
+import { CURRENT } from '../../src/verify/models/apiServer.js';
+import { Cluster as ModelCluster } from '../../src/verify/models/Cluster.js';
+import { Simulation } from '../../src/verify/models/Simulation.js';
+import { StateSpace } from '../../src/verify/search/StateSpace.js';
 import { type Cluster, NAMESPACES, eventually, startCluster } from '../support/cluster.js';
 import { SMALL } from './Transfer.js';
 

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseDocument } from 'yaml';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 import { Buildah } from '../support/Buildah.js';
 import { start } from '../support/interlock.js';
 import { type OneNodeCluster, PAUSE_IMAGE, TOOLS } from './OneNodeCluster.js';

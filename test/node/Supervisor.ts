@@ -1,7 +1,7 @@
 import { expect } from '@jest/globals';
 import { join } from 'node:path';
-import { issueCertificate } from '../../src/runtime/issueCertificate.js';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { issueCertificate } from '../../src/runtime/webhook/issueCertificate.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 import { eventually } from '../support/cluster.js';
 import { DRIVER, FINALIZER, NAMESPACE, SIZE } from '../volume-ownership/Volume.js';
 import { NODE_ADDRESS } from './Namespaces.js';

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ControlPlane } from '../../src/dev/ControlPlane.js';
-import { SharedCertificate } from '../../src/runtime/certificates.js';
+import { SharedCertificate } from '../../src/runtime/webhook/certificates.js';
 import { eventually, scratchFolder } from '../support/cluster.js';
 import { INTERLOCK, start } from '../support/interlock.js';
 import { CLAIM_FINALIZER, DRIVER, NAMESPACE, SIZE } from '../volume-ownership/Volume.js';

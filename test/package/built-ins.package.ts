@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { join } from 'node:path';
 import { eventually, startCluster } from 'kube-interlock/testing';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 
 let cluster;
 beforeAll(async () => void (cluster = await startCluster({ project: join(PACKAGE_ROOT, 'test/fixtures/built-ins') })));

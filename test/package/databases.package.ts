@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually, startCluster, verifyTable } from 'kube-interlock/testing';
 import { Provider } from '../../examples/databases/src/controllers/databases/dev/Provider.js';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 import { scratchFolder } from '../support/cluster.js';
 import { interlock } from '../support/interlock.js';
 

@@ -2,7 +2,7 @@ import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { existsSync, readFileSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, parseAllDocuments, stringify } from 'yaml';
-import { PACKAGE_ROOT, builtInKinds, loadProject } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT, builtInKinds, loadProject } from '../../src/project/loadProject.js';
 import { NEVER_PRUNED } from '../../src/synth/crd.js';
 import { scratchFolder } from '../support/cluster.js';
 import { INTERLOCK, start } from '../support/interlock.js';

@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, renameSync, w
 import { delimiter, join } from 'node:path';
 import { findBinaries } from '../../src/dev/binaries/findBinaries.js';
 import { ControlPlane } from '../../src/dev/ControlPlane.js';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 import { eventually, scratchFolder } from '../support/cluster.js';
 import { start } from '../support/interlock.js';
 

@@ -3,7 +3,7 @@ import { afterAll, expect, test } from '@jest/globals';
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 import { scratchFolder } from '../support/cluster.js';
 import { INTERLOCK, interlock, start } from '../support/interlock.js';
 

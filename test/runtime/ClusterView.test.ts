@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { Caches } from '../../src/runtime/Caches.js';
-import { ClusterView } from '../../src/runtime/ClusterView.js';
-import { Wakeups } from '../../src/runtime/Wakeups.js';
+import { Caches } from '../../src/runtime/cluster/Caches.js';
+import { ClusterView } from '../../src/runtime/cluster/ClusterView.js';
+import { Wakeups } from '../../src/runtime/queue/Wakeups.js';
 
 const resource = { kind: 'ConfigMap' };
 const name = { namespace: 'default', name: 'x' };

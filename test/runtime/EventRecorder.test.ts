@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { EventRecorder } from '../../src/runtime/EventRecorder.js';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { EventRecorder } from '../../src/runtime/observability/EventRecorder.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 import { type Cluster, EVENTS, startCluster } from '../support/cluster.js';
 
 let cluster: Cluster;

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { Wakeups } from '../../src/runtime/Wakeups.js';
+import { Wakeups } from '../../src/runtime/queue/Wakeups.js';
 
 test('a change wakes, once each, exactly those that are subscribed to one of its topics', () => {
   const topics = fc.subarray(['a', 'b', 'c']);

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
-import { WorkQueue } from '../../src/runtime/WorkQueue.js';
+import { WorkQueue } from '../../src/runtime/queue/WorkQueue.js';
 
 beforeEach(() => void jest.useFakeTimers());
 afterEach(() => void jest.useRealTimers());

@@ -6,7 +6,7 @@ import { setImmediate as nextIteration } from 'node:timers/promises';
 import { serve } from '../../src/controllers/snapshot-topology/extender.js';
 import { NodeFinder } from '../../src/controllers/snapshot-topology/NodeFinder.js';
 import { freePort } from '../../src/dev/freePort.js';
-import { createLogger } from '../../src/runtime/log.js';
+import { createLogger } from '../../src/runtime/observability/log.js';
 import { eventually } from '../support/cluster.js';
 
 // The procedures are stand-ins: every claim is confined to the zone a, and no node is known.

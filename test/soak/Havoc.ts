@@ -1,7 +1,7 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SECRETS } from '../../src/runtime/certificates.js';
+import { SECRETS } from '../../src/runtime/webhook/certificates.js';
 import { type Cluster, eventually } from '../support/cluster.js';
 import { Replica, SHORT_LEASE } from '../support/Replica.js';
 import { Wire } from './Wire.js';

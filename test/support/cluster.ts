@@ -1,11 +1,11 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { issueCertificate } from '../../src/runtime/issueCertificate.js';
+import { issueCertificate } from '../../src/runtime/webhook/issueCertificate.js';
 import { DevCluster } from '../../src/dev/DevCluster.js';
 import { waitFor } from '../../src/dev/waitFor.js';
-import { WEBHOOK_CONFIGURATIONS } from '../../src/runtime/certificates.js';
-import { PACKAGE_ROOT, loadProject } from '../../src/runtime/loadProject.js';
+import { WEBHOOK_CONFIGURATIONS } from '../../src/runtime/webhook/certificates.js';
+import { PACKAGE_ROOT, loadProject } from '../../src/project/loadProject.js';
 import { clusterControllersOf } from '../../src/table/agent.js';
 import { Interceptor } from './Interceptor.js';
 import { start } from './interlock.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
-import { compileProject } from '../../src/table/compileProject.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
+import { compileProject } from '../../src/table/compile/compileProject.js';
 
 export const FLEET_ROOT = join(PACKAGE_ROOT, 'test/fixtures/fleet');
 export const FLEET_PATH = 'schema/fleet/fleet.yaml';

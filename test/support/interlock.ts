@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 
 export function start([command, ...args]: string[], options = {}) {
   const child = spawn(command, args, { cwd: PACKAGE_ROOT, ...options });

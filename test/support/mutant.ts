@@ -1,7 +1,7 @@
 import { expect } from '@jest/globals';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { PACKAGE_ROOT } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
 import { scratchFolder } from './cluster.js';
 import { interlock } from './interlock.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { analyseCoverage } from '../../src/table/coverage.js';
+import { analyseCoverage } from '../../src/table/analysis/coverage.js';
 
 const facts = [
   [true, false],

@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
-import { libraryCel } from '../../src/table/cel/library.js';
-import { toCel } from '../../src/table/cel/values.js';
-import { parseSource } from '../../src/table/source.js';
-import { compileTemplate } from '../../src/table/template.js';
-import { DYN } from '../../src/table/valueType.js';
+import { libraryCel } from '../../src/cel/library.js';
+import { toCel } from '../../src/cel/values.js';
+import { parseSource } from '../../src/source/Source.js';
+import { compileTemplate } from '../../src/cel/template.js';
+import { DYN } from '../../src/cel/valueType.js';
 
 function evaluate(template: unknown, x?: unknown) {
   const [source] = parseSource({ path: 'test.yaml', text: JSON.stringify(template) });

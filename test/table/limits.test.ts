@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { loadProject } from '../../src/runtime/loadProject.js';
-import { parseSource } from '../../src/table/source.js';
+import { loadProject } from '../../src/project/loadProject.js';
+import { parseSource } from '../../src/source/Source.js';
 import { scratchFolder } from '../support/cluster.js';
 import { FLEET_TEXT, compileFleet } from '../support/fleet.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { generate } from '../../src/codegen/generate.js';
-import { compileProject } from '../../src/table/compileProject.js';
+import { compileProject } from '../../src/table/compile/compileProject.js';
 import { FLEET_PATH, FLEET_TEXT, compileFleet, editedFleet } from '../support/fleet.js';
 
 function problemsOf(text: string) {

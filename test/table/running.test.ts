@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
-import { PACKAGE_ROOT, builtInKinds, loadProject, loadToRun } from '../../src/runtime/loadProject.js';
-import { accessOf } from '../../src/table/access.js';
-import { compileProject } from '../../src/table/compileProject.js';
+import { PACKAGE_ROOT, builtInKinds, loadProject, loadToRun } from '../../src/project/loadProject.js';
+import { accessOf } from '../../src/table/analysis/access.js';
+import { compileProject } from '../../src/table/compile/compileProject.js';
 import { programsOf } from '../../src/table/model.js';
 
 const whole = loadProject(PACKAGE_ROOT);

@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { advance } from '../../src/engine/advance.js';
 import { newPass } from '../../src/engine/pass.js';
-import { Effects } from '../../src/runtime/Effects.js';
-import { builtInKinds } from '../../src/runtime/loadProject.js';
-import { compileProject } from '../../src/table/compileProject.js';
+import { Effects } from '../../src/runtime/effects/Effects.js';
+import { builtInKinds } from '../../src/project/loadProject.js';
+import { compileProject } from '../../src/table/compile/compileProject.js';
 
 const PASSWORD = 'p@ss "word"';
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { compileProject } from '../../src/table/compileProject.js';
+import { compileProject } from '../../src/table/compile/compileProject.js';
 
 test.each([
   ['string', '1.10', '1.10'],

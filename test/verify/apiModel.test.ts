@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import type { KubeClient } from '../../src/kube/KubeClient.js';
-import { replyTo } from '../../src/runtime/Writer.js';
+import { replyTo } from '../../src/runtime/cluster/Writer.js';
 import { crdOf } from '../../src/synth/crd.js';
-import { checkResources } from '../../src/table/checkResources.js';
-import { compileProject } from '../../src/table/compileProject.js';
-import { CURRENT, STALE, applyWrite, isGarbage } from '../../src/verify/apiModel.js';
+import { checkResources } from '../../src/table/compile/checkResources.js';
+import { compileProject } from '../../src/table/compile/compileProject.js';
+import { CURRENT, STALE, applyWrite, isGarbage } from '../../src/verify/models/apiServer.js';
 import { CRDS, type Cluster, eventually, startCluster } from '../support/cluster.js';
 import { FLEET_ROOT } from '../support/fleet.js';
 

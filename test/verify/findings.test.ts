@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { readFileSync } from 'node:fs';
-import { compileProject } from '../../src/table/compileProject.js';
-import { bottomComponents } from '../../src/verify/bottomComponents.js';
-import { formatFinding } from '../../src/verify/report.js';
+import { compileProject } from '../../src/table/compile/compileProject.js';
+import { bottomComponents } from '../../src/verify/search/bottomComponents.js';
+import { formatFinding } from '../../src/verify/report/report.js';
 import { verify } from '../../src/verify/verify.js';
 
 const LAMP = readFileSync(new URL('../fixtures/lamp/schema/lamp/lamp.yaml', import.meta.url), 'utf8');

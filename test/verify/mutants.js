@@ -1,7 +1,7 @@
 // Prints each mutant of a controller's steps with what caught it. It runs outside Jest, whose sandbox slows the search.
 import { parseDocument } from 'yaml';
-import { PACKAGE_ROOT, readSchemaFiles } from '../../dist/lib/src/runtime/loadProject.js';
-import { compileProject } from '../../dist/lib/src/table/compileProject.js';
+import { PACKAGE_ROOT, readSchemaFiles } from '../../dist/lib/src/project/loadProject.js';
+import { compileProject } from '../../dist/lib/src/table/compile/compileProject.js';
 import { verify } from '../../dist/lib/src/verify/verify.js';
 
 const [name, place] = process.argv.slice(2);

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PACKAGE_ROOT, loadProject } from '../../src/runtime/loadProject.js';
+import { PACKAGE_ROOT, loadProject } from '../../src/project/loadProject.js';
 import { scratchFolder } from '../support/cluster.js';
 import { interlock } from '../support/interlock.js';
 

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import startPlacement from '../../src/controllers/storage-placement/index.js';
 import startOwnership from '../../src/controllers/volume-ownership/index.js';
-import { issueCertificate } from '../../src/runtime/issueCertificate.js';
+import { issueCertificate } from '../../src/runtime/webhook/issueCertificate.js';
 import { Catalog } from '../../src/vsphere/Catalog.js';
 import { Session } from '../../src/vsphere/Session.js';
 import { startSimulator } from '../../src/vsphere/simulator/startSimulator.js';

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
 import { X509Certificate } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { issueCertificate } from '../../src/runtime/issueCertificate.js';
+import { issueCertificate } from '../../src/runtime/webhook/issueCertificate.js';
 import { Catalog } from '../../src/vsphere/Catalog.js';
 import { OutcomeUnknown, TransportError, VCenterFault } from '../../src/vsphere/errors.js';
 import { Inventory } from '../../src/vsphere/Inventory.js';

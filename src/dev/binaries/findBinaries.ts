@@ -1,7 +1,7 @@
 import { chmod, copyFile, mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { messageOf } from '../../table/problem.js';
+import { messageOf } from '../../text/messageOf.js';
 import { condaTools, installWithConda } from './conda.js';
 import { downloadReleases } from './download.js';
 import { KUBERNETES_VERSION, PROGRAMS, missingIn } from './release.js';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
-import { decodeText } from '../../table/decodeText.js';
-import { messageOf } from '../../table/problem.js';
+import { decodeText } from '../../text/decodeText.js';
+import { messageOf } from '../../text/messageOf.js';
 import type { Credentials, TlsOptions } from '../Endpoint.js';
 import type { ExecPlugin } from './ExecPlugin.js';
 import type { Context } from './kubeconfig.js';

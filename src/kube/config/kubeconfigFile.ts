@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { LineCounter, isPair, parseDocument, visit } from 'yaml';
 import { z } from 'zod';
-import { decodeText } from '../../table/decodeText.js';
-import { messageOf } from '../../table/problem.js';
+import { decodeText } from '../../text/decodeText.js';
+import { messageOf } from '../../text/messageOf.js';
 
 // kubectl writes null for an empty list, and takes an empty string for none.
 const text = z.string().nullish();

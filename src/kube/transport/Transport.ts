@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { messageOf } from '../../table/problem.js';
+import { messageOf } from '../../text/messageOf.js';
 import { ApiError, hasCode } from '../ApiError.js';
 import type { Credentials, Endpoint } from '../Endpoint.js';
 import type { Connection, Outgoing } from './Connection.js';

@@ -3,7 +3,7 @@ import { type IncomingMessage, request } from 'node:http';
 import { type Socket, connect, isIP } from 'node:net';
 import { unescape } from 'node:querystring';
 import { type SecureContext, connect as connectTls, createSecureContext } from 'node:tls';
-import { messageOf } from '../../table/problem.js';
+import { messageOf } from '../../text/messageOf.js';
 import { type Endpoint, type TlsOptions, addressOf } from '../Endpoint.js';
 
 const KEEP_ALIVE_MS = 15_000;

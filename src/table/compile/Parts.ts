@@ -1,5 +1,5 @@
-import { formatPosition } from '../problem.js';
-import type { Source } from '../source.js';
+import { formatPosition } from '../../source/problem.js';
+import type { Source } from '../../source/Source.js';
 
 type Section = 'reads' | 'facts' | 'sequences' | 'groups';
 

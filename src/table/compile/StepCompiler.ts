@@ -1,13 +1,13 @@
-import { type Scope, compileTyped, readsOf, withVariable } from '../expression.js';
+import { type Scope, compileTyped, readsOf, withVariable } from '../../cel/expression.js';
 import { stepFormats } from '../format/steps.js';
 import { type Handlers, type Instruction, type Operation, type Target, WRITE_FAULTS } from '../instruction.js';
-import { LIMITS, beyond } from '../limits.js';
+import { LIMITS, beyond } from '../../source/limits.js';
 import type { Bindings, Fact, Read, Resource } from '../model.js';
-import { Problems } from '../problem.js';
-import { ANYTHING } from '../sensitive.js';
-import type { Source } from '../source.js';
-import { suggest } from '../suggest.js';
-import { compileTemplate } from '../template.js';
+import { Problems } from '../../source/problem.js';
+import { ANYTHING } from '../../cel/sensitive.js';
+import type { Source } from '../../source/Source.js';
+import { suggest } from '../../text/suggest.js';
+import { compileTemplate } from '../../cel/template.js';
 import {
   BOOL,
   DYN,
@@ -19,7 +19,7 @@ import {
   objectOf,
   unifyAll,
   unwrapOptional,
-} from '../valueType.js';
+} from '../../cel/valueType.js';
 import { type Context, checkFreeName, compileCall, compileManifest, formOf } from './context.js';
 import { childrenRead } from './reads.js';
 import { type EditStep, compileEdits, compileOwner, resourceOf } from './edits.js';

@@ -1,11 +1,11 @@
 import type { z } from 'zod';
-import { type Scope, withVariable } from '../expression.js';
+import { type Scope, withVariable } from '../../cel/expression.js';
 import type { DocumentKind, agentFormat } from '../format/documents.js';
 import type { Agent, Resource } from '../model.js';
-import { mapAll } from '../problem.js';
-import type { Source } from '../source.js';
-import { compileTemplate } from '../template.js';
-import { STRING, mapOf } from '../valueType.js';
+import { mapAll } from '../../source/problem.js';
+import type { Source } from '../../source/Source.js';
+import { compileTemplate } from '../../cel/template.js';
+import { STRING, mapOf } from '../../cel/valueType.js';
 import { checkFreeName } from './context.js';
 
 const CLUSTER_ONLY: readonly DocumentKind[] = ['Guard', 'Procedure', 'FeatureGate', 'Resource'];

@@ -1,10 +1,10 @@
-import { parseDuration } from '../duration.js';
-import { type Expression, type Scope, type Variable } from '../expression.js';
+import { parseDuration } from '../../text/duration.js';
+import { type Expression, type Scope, type Variable } from '../../cel/expression.js';
 import type { Controller, Duration, Effect, Resource } from '../model.js';
-import type { Source } from '../source.js';
-import { suggest } from '../suggest.js';
-import { compileTemplate, constant } from '../template.js';
-import type { ValueType } from '../valueType.js';
+import type { Source } from '../../source/Source.js';
+import { suggest } from '../../text/suggest.js';
+import { compileTemplate, constant } from '../../cel/template.js';
+import type { ValueType } from '../../cel/valueType.js';
 import { manifestTypeOf } from './resource.js';
 
 /** What the tables, guards and sweeps of one controller can refer to. */

@@ -1,8 +1,8 @@
 import { effectsFormat } from '../format/documents.js';
 import type { OpenApiSchema } from '../format/schema.js';
 import type { Effect } from '../model.js';
-import { mapAll } from '../problem.js';
-import type { Source } from '../source.js';
+import { mapAll } from '../../source/problem.js';
+import type { Source } from '../../source/Source.js';
 import { type Context, compileDuration } from './context.js';
 import { compileSchema, typeOfSchema } from './schema.js';
 

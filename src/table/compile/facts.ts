@@ -1,11 +1,11 @@
-import { whyNotAssignable } from '../assignable.js';
-import { type Scope, compileCel, readsOf, withVariable } from '../expression.js';
+import { whyNotAssignable } from '../../cel/assignable.js';
+import { type Scope, compileCel, readsOf, withVariable } from '../../cel/expression.js';
 import { factFormats } from '../format/decision.js';
 import { WRITE_FAULTS } from '../instruction.js';
 import type { Fact, FactValue } from '../model.js';
-import { mapAll } from '../problem.js';
-import type { Source } from '../source.js';
-import { TIMESTAMP, type ValueType, describeType } from '../valueType.js';
+import { mapAll } from '../../source/problem.js';
+import type { Source } from '../../source/Source.js';
+import { TIMESTAMP, type ValueType, describeType } from '../../cel/valueType.js';
 import { type Context, checkFreeName, compileCall, compileManifest, formOf } from './context.js';
 
 const BOTH: readonly FactValue[] = [true, false];

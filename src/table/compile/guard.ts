@@ -1,11 +1,11 @@
-import { standardCel } from '../cel/library.js';
-import { type CelExpression, type Scope, compileTyped } from '../expression.js';
+import { standardCel } from '../../cel/library.js';
+import { type CelExpression, type Scope, compileTyped } from '../../cel/expression.js';
 import { guardRowFormat } from '../format/decision.js';
 import { guardFormat } from '../format/documents.js';
 import { type Bindings, type Guard, type Read, type Resource, isProbe } from '../model.js';
-import type { Source } from '../source.js';
-import { compileTemplate, constant } from '../template.js';
-import { BOOL, STRING, type ValueType, listOf, objectOf } from '../valueType.js';
+import type { Source } from '../../source/Source.js';
+import { compileTemplate, constant } from '../../cel/template.js';
+import { BOOL, STRING, type ValueType, listOf, objectOf } from '../../cel/valueType.js';
 import { type Context, checkFreeName } from './context.js';
 import { compileFacts } from './facts.js';
 import { Parts } from './Parts.js';

@@ -1,10 +1,10 @@
 import { procedureFormat } from '../format/documents.js';
 import type { Instruction } from '../instruction.js';
 import type { Procedure } from '../model.js';
-import { Problems } from '../problem.js';
-import type { Source } from '../source.js';
-import { compileTemplate } from '../template.js';
-import { STRING } from '../valueType.js';
+import { Problems } from '../../source/problem.js';
+import type { Source } from '../../source/Source.js';
+import { compileTemplate } from '../../cel/template.js';
+import { STRING } from '../../cel/valueType.js';
 import type { Context } from './context.js';
 import { Parts } from './Parts.js';
 import { compileActing } from './programs.js';

@@ -1,10 +1,10 @@
-import { type Scope, compileTyped } from '../expression.js';
+import { type Scope, compileTyped } from '../../cel/expression.js';
 import { actingRowFormat } from '../format/decision.js';
 import { gateFormat, sweepFormat, tableFormat } from '../format/documents.js';
 import type { Bindings, Decision, Fact, Gate, Read, Sweep, Table } from '../model.js';
-import type { Source } from '../source.js';
-import { compileTemplate } from '../template.js';
-import { BOOL, STRING } from '../valueType.js';
+import type { Source } from '../../source/Source.js';
+import { compileTemplate } from '../../cel/template.js';
+import { BOOL, STRING } from '../../cel/valueType.js';
 import { type Context, compileCall, compileDuration } from './context.js';
 import { compileFacts } from './facts.js';
 import { Parts } from './Parts.js';

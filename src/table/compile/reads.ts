@@ -1,4 +1,4 @@
-import { noSuchField } from '../assignable.js';
+import { noSuchField } from '../../cel/assignable.js';
 import {
   type CelExpression,
   type Expression,
@@ -7,13 +7,13 @@ import {
   compileTyped,
   readsOf,
   withVariable,
-} from '../expression.js';
+} from '../../cel/expression.js';
 import { readFormat } from '../format/decision.js';
-import { own, splitPath } from '../json.js';
+import { own, splitPath } from '../../object/json.js';
 import type { Bindings, Read, Resource } from '../model.js';
-import type { Source } from '../source.js';
-import { compileTemplate, constant } from '../template.js';
-import { BOOL, STRING, type ValueType, listOf, mapOf, objectOf } from '../valueType.js';
+import type { Source } from '../../source/Source.js';
+import { compileTemplate, constant } from '../../cel/template.js';
+import { BOOL, STRING, type ValueType, listOf, mapOf, objectOf } from '../../cel/valueType.js';
 import { type Context, checkFreeName } from './context.js';
 
 export const SELECTOR: ValueType = objectOf({

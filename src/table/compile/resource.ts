@@ -1,10 +1,10 @@
 import { resourceFormat } from '../format/documents.js';
 import type { OpenApiSchema } from '../format/schema.js';
-import { isJsonObject } from '../json.js';
+import { isJsonObject } from '../../object/json.js';
 import type { Resource } from '../model.js';
-import { mapAll } from '../problem.js';
-import type { Source } from '../source.js';
-import { BOOL, INT, type ObjectType, STRING, asSensitive, listOf, mapOf, objectOf } from '../valueType.js';
+import { mapAll } from '../../source/problem.js';
+import type { Source } from '../../source/Source.js';
+import { BOOL, INT, type ObjectType, STRING, asSensitive, listOf, mapOf, objectOf } from '../../cel/valueType.js';
 import { compileSchema, typeOfSchema } from './schema.js';
 
 const NAMING = { name: STRING, namespace: STRING };

@@ -1,11 +1,11 @@
-import { notInEnum } from '../assignable.js';
-import { analyseCoverage, describeRegion } from '../coverage.js';
+import { notInEnum } from '../../cel/assignable.js';
+import { analyseCoverage, describeRegion } from '../analysis/coverage.js';
 import { groupFormat, includeFormat } from '../format/decision.js';
-import { LIMITS, beyond } from '../limits.js';
+import { LIMITS, beyond } from '../../source/limits.js';
 import { type Condition, type Fact, type Row, type RowAction, isProbe } from '../model.js';
-import { Problems, mapAll } from '../problem.js';
-import type { Source } from '../source.js';
-import { suggest } from '../suggest.js';
+import { Problems, mapAll } from '../../source/problem.js';
+import type { Source } from '../../source/Source.js';
+import { suggest } from '../../text/suggest.js';
 import type { Parts } from './Parts.js';
 
 export type RowBody = Omit<Row, 'position' | 'when'>;

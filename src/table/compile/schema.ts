@@ -1,9 +1,9 @@
 import { type OpenApiSchema, resourceSchemaFormat, schemaFormat } from '../format/schema.js';
 import type { Resource } from '../model.js';
-import { mapAll } from '../problem.js';
-import type { Source } from '../source.js';
-import { suggest } from '../suggest.js';
-import { BOOL, DYN, INT, type ValueType, asSensitive, listOf, mapOf, objectOf } from '../valueType.js';
+import { mapAll } from '../../source/problem.js';
+import type { Source } from '../../source/Source.js';
+import { suggest } from '../../text/suggest.js';
+import { BOOL, DYN, INT, type ValueType, asSensitive, listOf, mapOf, objectOf } from '../../cel/valueType.js';
 
 type Resources = ReadonlyMap<string, Resource>;
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { suggest } from '../suggest.js';
+import { suggest } from '../../text/suggest.js';
 
 /** A mapping in which an unknown key is an error that names the nearest known one. */
 export function mapping<TShape extends z.ZodRawShape>(shape: TShape): z.ZodObject<TShape, z.core.$strict> {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Json } from '../json.js';
+import type { Json } from '../../object/json.js';
 import { description, fields, mapping, nested } from './parts.js';
 
 /** The OpenAPI schema of a CRD, which also describes the inputs and outputs of effects. */

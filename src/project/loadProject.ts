@@ -1,0 +1,106 @@
+import { closeSync, existsSync, openSync, readFileSync, readSync, readdirSync, statSync } from 'node:fs';
+import { join, posix, resolve, sep } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import type { Catalog } from '../table/compile/builtInKinds.js';
+import { type Wanted, compileProject } from '../table/compile/compileProject.js';
+import { decodeText } from '../text/decodeText.js';
+import { LIMITS } from '../source/limits.js';
+import type { Project } from '../table/model.js';
+import { SchemaError } from '../source/problem.js';
+import type { SourceFile } from '../source/Source.js';
+import type { Registry } from '../runtime/effects/implementation.js';
+
+const YAML = /\.ya?ml$/i;
+
+/** Interlock's own folder, whether this runs from `src/` or from `dist/lib/src/`. */
+export const PACKAGE_ROOT: string = resolve(fileURLToPath(new URL('../..', import.meta.url))).replace(
+  /[\\/]dist[\\/]lib$/,
+  '',
+);
+
+export function ownPackage(): { name: string; version: string; files: string[] } {
+  return JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8')) as ReturnType<typeof ownPackage>;
+}
+
+/** The paths of the matching files under a folder, apart from hidden ones such as editors leave. */
+function filesIn(folder: string, pattern: RegExp): string[] {
+  return (existsSync(folder) ? readdirSync(folder, { recursive: true, encoding: 'utf8' }) : [])
+    .map((place) => place.replaceAll(sep, '/'))
+    .filter((place) => pattern.test(place) && !/(^|\/)\./.test(place) && statSync(join(folder, place)).isFile());
+}
+
+/** What a project is built from, by path within it. */
+export function sourcesOf(root: string): string[] {
+  const under = (folder: string, pattern: RegExp): string[] =>
+    filesIn(join(root, folder), pattern).map((it) => `${folder}/${it}`);
+  const configuration = ['tsconfig.json', 'package.json'].filter((file) => existsSync(join(root, file)));
+  return [...under('schema', YAML), ...under('src', /\.([cm]?ts|json)$/), ...configuration].sort();
+}
+
+/** Messages call the folder `shownAs`. */
+function readFolder(folder: string, shownAs: string): SourceFile[] {
+  return filesIn(folder, YAML)
+    .map((place) => ({ place, path: posix.join(shownAs, place) }))
+    .map(({ place, path }) => ({ place, path, text: readText(join(folder, place), path) }));
+}
+
+/** The files of the project's `schema/`. Each file of the overlay stands in for the one in the same place. */
+export function readSchemaFiles(root: string, overlay?: string): SourceFile[] {
+  const folder = join(root, 'schema');
+  if (!existsSync(folder)) throw new Error(`${root} is not an Interlock project: it has no schema/ folder`);
+  if (overlay && !existsSync(overlay)) throw new Error(`there is no folder ${overlay}`);
+  const files = [...readFolder(folder, 'schema'), ...(overlay ? readFolder(overlay, overlay) : [])];
+  return [...new Map(files.map((file) => [file.place, file])).values()];
+}
+
+/** Messages call it `shownAs`. It may be a pipe, so its size is known only as it is read. */
+export function readText(path: string | 0, shownAs: string, limit: number = LIMITS.fileBytes): string {
+  const fail = (line: number, column: number, message: string): never => {
+    throw new SchemaError([{ file: shownAs, line, column, message }]);
+  };
+  const [file, room] = [path === 0 ? path : openSync(path, 'r'), Buffer.allocUnsafe(limit + 1)];
+  let size = 0;
+  try {
+    for (let more = 1; more > 0 && size <= limit; size += more)
+      more = readSync(file, room, size, room.length - size, null);
+  } finally {
+    if (path !== 0) closeSync(file);
+  }
+  if (size > limit) fail(1, 1, `This is larger than ${limit / 2 ** 20} MiB, which is the limit. Split it.`);
+  const bytes = room.subarray(0, size);
+  const text = decodeText(bytes);
+  if (text !== undefined) return text;
+  const lines = bytes.toString().split('\uFFFD')[0]?.split('\n') ?? [];
+  return fail(lines.length, (lines.at(-1)?.length ?? 0) + 1, 'This is not UTF-8. Save the file as UTF-8.');
+}
+
+let catalog: Catalog | undefined;
+
+export function builtInKinds(): Catalog {
+  return (catalog ??= JSON.parse(readFileSync(join(PACKAGE_ROOT, 'data', 'built-in-kinds.json'), 'utf8')) as Catalog);
+}
+
+export function loadProject(root: string, overlay?: string, wanted?: Wanted): Project {
+  const project = compileProject(readSchemaFiles(root, overlay), builtInKinds, wanted);
+  if (project.controllers.size + project.resources.size === 0)
+    throw new Error(`${join(root, 'schema')} declares no Controller and no Resource`);
+  return project;
+}
+
+/** For a quick start. There is no Verification, and a controller that is not named keeps only its settings and gates. */
+export function loadToRun(root: string, names: readonly string[] | undefined): Project {
+  return loadProject(root, undefined, (folder, kind) => {
+    if (kind === 'Resource' || kind === 'Controller' || kind === 'FeatureGate') return true;
+    return (names?.includes(folder) ?? true) && kind !== 'Verification';
+  });
+}
+
+/** A module of the project, by the path of its source without the ending. Undefined if it has not been built. */
+export async function importBuilt<TModule>(root: string, source: string): Promise<TModule | undefined> {
+  const file = join(root, 'dist', 'lib', `${source}.js`);
+  return existsSync(file) ? ((await import(pathToFileURL(file).href)) as TModule) : undefined;
+}
+
+export async function loadRegistry(root: string): Promise<Registry> {
+  return (await importBuilt<{ registry: Registry }>(root, 'generated/registry'))?.registry ?? {};
+}

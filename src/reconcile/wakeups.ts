@@ -1,0 +1,46 @@
+// The names under which a pass subscribes to what it reads, and a cache publishes what changed.
+import type { Query } from '../engine/pass.js';
+import { type KubeObject, keyOf, nameOfKey, stringsAt } from '../object/json.js';
+
+/** Names one state of one object, so that a pass can tell its own writes from other changes. */
+export function changeOf(kind: string, key: string, object: KubeObject | undefined): string {
+  return `${kind} ${key} ${object?.metadata.resourceVersion ?? 'gone'}`;
+}
+
+/** Published when the kind's cache fails or recovers. */
+export function statusTopic(kind: string): string {
+  return `${kind}!`;
+}
+
+function objectTopic(kind: string, key: string, presenceOnly: boolean = false): string {
+  return `${kind}${presenceOnly ? '?' : ''} ${key}`;
+}
+
+function listTopic(kind: string, namespace: string | undefined, by: Query['by']): string {
+  return `${kind}s ${namespace ?? ''} ${by ? `${by.path}=${by.value ?? ''}` : ''}`;
+}
+
+export function topicsOfQuery({ resource: { kind }, name, keys, namespace, by, presenceOnly }: Query): string[] {
+  const named = name === undefined ? keys : [keyOf({ name, namespace })];
+  return named?.map((key) => objectTopic(kind, key, presenceOnly)) ?? [listTopic(kind, namespace, by)];
+}
+
+/** `indexes` has each indexed path, whole and split. */
+export function topicsOfChange(
+  kind: string,
+  indexes: ReadonlyMap<string, readonly string[]>,
+  key: string,
+  before: KubeObject | undefined,
+  after: KubeObject | undefined,
+): string[] {
+  const indexed = [...indexes].flatMap(([path, parts]) => {
+    const values = [...new Set([...stringsAt(before, parts), ...stringsAt(after, parts)])];
+    return (values.length > 0 ? [...values, undefined] : []).map((value) => ({ path, value }));
+  });
+  const lists = [undefined, ...indexed].flatMap((by) => [
+    listTopic(kind, undefined, by),
+    listTopic(kind, nameOfKey(key).namespace, by),
+  ]);
+  const presence = before?.metadata.uid === after?.metadata.uid ? [] : [objectTopic(kind, key, true)];
+  return [objectTopic(kind, key), ...presence, ...lists];
+}

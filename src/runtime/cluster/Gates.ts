@@ -1,0 +1,42 @@
+import { evaluateWith } from '../../engine/evaluate.js';
+import type { Gate } from '../../table/model.js';
+import { messageOf } from '../../text/messageOf.js';
+import type { ClusterView } from './ClusterView.js';
+import type { Logger } from '../observability/log.js';
+import type { Waker, Wakeups } from '../queue/Wakeups.js';
+
+/** The value of each feature gate: the one given on the command line, or else what its expression says now. */
+export class Gates {
+  readonly #values: Map<string, boolean>;
+  readonly #wakeups: Wakeups;
+  readonly #log: Logger;
+
+  constructor(fixed: ReadonlyMap<string, boolean>, wakeups: Wakeups, log: Logger) {
+    this.#values = new Map(fixed);
+    this.#wakeups = wakeups;
+    this.#log = log;
+  }
+
+  /** Keeps a gate that has no fixed value up to date. A gate that cannot be evaluated is off. */
+  follow(gate: Gate, view: ClusterView): void {
+    const update = (): void => {
+      this.#wakeups.unsubscribe(update);
+      let enabled = false;
+      try {
+        enabled = evaluateWith((query) => view.readCached(query, update), gate, gate.enabled) === true;
+      } catch (error) {
+        this.#log.warn({ gate: gate.name, error: messageOf(error) }, 'cannot evaluate the feature gate');
+      }
+      if (this.#values.get(gate.name) === enabled) return;
+      this.#values.set(gate.name, enabled);
+      this.#log.info({ gate: gate.name, enabled }, 'feature gate');
+      this.#wakeups.publish([`gate ${gate.name}`], `gate ${gate.name}`);
+    };
+    if (!this.#values.has(gate.name)) update();
+  }
+
+  isEnabled(name: string, waker?: Waker): boolean {
+    if (waker) this.#wakeups.subscribe(`gate ${name}`, waker);
+    return this.#values.get(name) ?? false;
+  }
+}

@@ -1,0 +1,167 @@
+import type { IncomingMessage } from 'node:http';
+import { createServer } from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createSecureContext } from 'node:tls';
+import { z } from 'zod';
+import { hasCode } from '../../kube/ApiError.js';
+import { type JsonObject, isJsonObject } from '../../object/json.js';
+import { messageOf } from '../../text/messageOf.js';
+import type { CertificateSource, KeyPair } from './certificates.js';
+import { type Address, type Listening, listen, readBody } from '../listen.js';
+import type { Logger } from '../observability/log.js';
+import type { Metrics } from '../observability/Metrics.js';
+import { MAX_DEPTH, flattened, isTooDeep } from './nesting.js';
+
+/** A review holds two objects of up to 3 MiB each. */
+const MAX_REVIEW_BYTES = 7 * 1024 * 1024;
+const HEAD_BYTES = 64 * 1024;
+const FIRST_CERTIFICATE_RETRY_MS = 1000;
+
+const jsonObject = z.custom<JsonObject>(isJsonObject, 'expected an object');
+const reviewFormat = z.object({
+  apiVersion: z.literal('admission.k8s.io/v1'),
+  kind: z.literal('AdmissionReview'),
+  request: z.object({
+    uid: z.string().min(1),
+    resource: z.object({ group: z.string().default(''), resource: z.string() }),
+    subResource: z.string().optional(),
+    operation: z.enum(['CREATE', 'UPDATE', 'DELETE', 'CONNECT']),
+    name: z.string().default(''),
+    namespace: z.string().default(''),
+    dryRun: z.boolean().default(false),
+    userInfo: jsonObject.default({}),
+    object: jsonObject.nullable().default(null),
+    oldObject: jsonObject.nullable().default(null),
+  }),
+});
+
+export type AdmissionRequest = z.infer<typeof reviewFormat>['request'] & {
+  /** Set if no row may judge the request. `unread` means that its objects and its user are left out. */
+  pastLimit?: { what: string; unread: boolean } | undefined;
+};
+/** Resolves to the reason for a denial, or to undefined to allow. */
+export type Reviewer = (request: AdmissionRequest) => Promise<string | undefined>;
+
+/** From a Reviewer. The API server gets an error, and applies the webhook's `failurePolicy` as it stands in the cluster. */
+export class GuardUnavailable extends Error {}
+
+export interface AdmissionOptions {
+  address: Address;
+  certificate: CertificateSource;
+  review: Reviewer;
+  metrics: Metrics;
+  log: Logger;
+  signal: AbortSignal;
+}
+
+/** Serves `POST /validate` once there is a certificate, and follows its renewals. Undefined if the signal comes first. */
+export async function serveAdmission({
+  address,
+  certificate,
+  review,
+  metrics,
+  log,
+  signal,
+}: AdmissionOptions): Promise<Listening | undefined> {
+  const fetchPair = async (): Promise<KeyPair | undefined> => {
+    try {
+      const pair = await certificate.current();
+      // Two files can be read between their writes.
+      createSecureContext(pair);
+      return pair;
+    } catch (error) {
+      log[hasCode(error, 409) ? 'debug' : 'warn'](
+        { error: messageOf(error) },
+        'cannot get the webhook certificate; trying again',
+      );
+      return undefined;
+    }
+  };
+  const pause = (ms: number, until: AbortSignal): Promise<boolean> =>
+    sleep(ms, true, { signal: until }).catch(() => false);
+  let served = await fetchPair();
+  while (!served && (await pause(FIRST_CERTIFICATE_RETRY_MS, signal))) served = await fetchPair();
+  if (!served) return undefined;
+
+  const server = createServer(served, (request, response) => {
+    const observe = metrics.reviewTime.startTimer({ webhook: '/validate' });
+    answer(request, review).then(
+      ([status, body]) => {
+        if (typeof body === 'string' && status !== 405 && status !== 500)
+          log.warn({ status, error: body }, 'refused a bad admission request');
+        response.writeHead(status, { 'content-type': typeof body === 'string' ? 'text/plain' : 'application/json' });
+        response.end(typeof body === 'string' ? `${body}\n` : JSON.stringify(body));
+        metrics.reviews.inc({ webhook: '/validate', code: status });
+        observe();
+      },
+      (error: unknown) => {
+        log.warn({ error: messageOf(error) }, 'an admission request broke off');
+        response.destroy();
+      },
+    );
+  });
+  // Longer than the API server keeps an idle connection, or it could send a review down one that we are closing.
+  server.keepAliveTimeout = 120_000;
+  server.requestTimeout = 30_000;
+  server.headersTimeout = 30_000;
+  const { port, close } = await listen(server, address, 'admission');
+  const closing = new AbortController();
+  void (async () => {
+    while (await pause(certificate.pollMs, closing.signal)) {
+      const pair = await fetchPair();
+      if (!pair || pair.cert === served.cert) continue;
+      server.setSecureContext((served = pair));
+      log.info({}, 'serving a new webhook certificate');
+    }
+  })();
+  return { port, close: () => (closing.abort(), close()) };
+}
+
+/** The start of a review that is too large, as JSON. The API server says what a request is about before these keys. */
+function headOf(chunks: Buffer[]): string | undefined {
+  const text = Buffer.concat(chunks, HEAD_BYTES).toString('utf8');
+  const end = text.search(/,\s*"(userInfo|object|oldObject)"\s*:/);
+  return end < 0 ? undefined : `${text.slice(0, end)}}}`;
+}
+
+function withinLimits(admission: AdmissionRequest, unread: boolean): AdmissionRequest {
+  const { object, oldObject } = admission;
+  if (!unread && !isTooDeep(object) && !isTooDeep(oldObject)) return admission;
+  const what = unread
+    ? `a request whose review is larger than ${MAX_REVIEW_BYTES / 2 ** 20} MiB`
+    : `an object that is nested more than ${MAX_DEPTH} levels deep`;
+  return { ...admission, object: flattened(object), oldObject: flattened(oldObject), pastLimit: { what, unread } };
+}
+
+async function answer(request: IncomingMessage, review: Reviewer): Promise<[number, string | JsonObject]> {
+  if (request.url?.split('?')[0] !== '/validate') return [404, 'admission is served at /validate'];
+  if (request.method !== 'POST') return [405, 'use POST'];
+  const chunks: Buffer[] = [];
+  const body = await readBody(request, MAX_REVIEW_BYTES, chunks);
+  const bad = (why: string): [number, string] =>
+    body === undefined ? [413, `a review is at most ${MAX_REVIEW_BYTES} bytes`] : [400, why];
+  let json: unknown;
+  try {
+    // A review that is too large gets a verdict too, as `failurePolicy: Ignore` takes an HTTP error for consent.
+    json = JSON.parse(body ?? headOf(chunks) ?? '');
+  } catch {
+    return bad('the body is not JSON');
+  }
+  const parsed = reviewFormat.safeParse(json);
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues;
+    return bad(`the body is not an admission.k8s.io/v1 AdmissionReview: ${issue?.path.join('.')}: ${issue?.message}`);
+  }
+  const { apiVersion, kind, request: admission } = parsed.data;
+  let message: string | undefined;
+  try {
+    message = await review(withinLimits(admission, body === undefined));
+  } catch (error) {
+    // Not 503, whose text the API server keeps from the user.
+    if (error instanceof GuardUnavailable) return [500, error.message];
+    throw error;
+  }
+  const verdict =
+    message === undefined ? { allowed: true } : { allowed: false, status: { code: 403, reason: 'Forbidden', message } };
+  return [200, { apiVersion, kind, response: { uid: admission.uid, ...verdict } }];
+}

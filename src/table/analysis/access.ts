@@ -1,0 +1,201 @@
+import type { Expression } from '../../cel/expression.js';
+import type { Instruction } from '../instruction.js';
+import {
+  type Bindings,
+  type Controller,
+  type Program,
+  type Read,
+  type Resource,
+  type Row,
+  programsOf,
+} from '../model.js';
+import { whyWebhook } from './policy.js';
+import { itemsOf } from '../settings.js';
+
+interface Permission {
+  group: string;
+  /** Plural, with any subresource. */
+  resource: string;
+  verb: string;
+  /** Undefined when it is needed across the cluster. */
+  namespace: string | undefined;
+  /** The one object that it is limited to. */
+  name?: string | undefined;
+  why: string;
+}
+
+/** One permission, and the table, guard, sweep or gate that needs it. */
+export interface Access extends Permission {
+  neededBy: string;
+}
+
+/** A kind that the runtime caches, in one namespace or in all. */
+export interface Watch {
+  resource: Resource;
+  namespace: string | undefined;
+  indexes: Set<string>;
+}
+
+function fixedText(expression: Expression | undefined): string | undefined {
+  return expression?.type.kind === 'string' && expression.type.values?.length === 1
+    ? expression.type.values[0]
+    : undefined;
+}
+
+/** What is left to the runtime: no gate that has a fixed value, and no guard that the API server applies by itself. */
+export function asRun(controller: Controller, fixedGates: Iterable<string>, admissionPolicies: boolean): Controller {
+  const fixed = new Set(fixedGates);
+  return {
+    ...controller,
+    gates: new Map([...controller.gates].filter(([name]) => !fixed.has(name))),
+    guards: controller.guards.filter((guard) => !admissionPolicies || whyWebhook(guard) !== undefined),
+  };
+}
+
+/** Whether the kind belongs to a controller other than these. Its CRD, and its namespace, may then be missing. */
+function isForeign({ declaredBy }: Resource, controllers: readonly Controller[]): boolean {
+  return declaredBy !== undefined && !controllers.some(({ name, agent }) => (agent?.of ?? name) === declaredBy);
+}
+
+function bindingsOf(controller: Controller): Bindings[] {
+  return [...programsOf(controller), ...controller.sweeps.map((sweep) => sweep.list), ...controller.gates.values()];
+}
+
+/** The caches that these controllers need: one a kind, confined to a namespace if every use is. */
+export function watchesOf(controllers: readonly Controller[]): Map<string, Watch> {
+  const watches = new Map<string, Watch>();
+  const need = (resource: Resource, namespace: string | undefined, index?: string): void => {
+    const optional = resource.optional || isForeign(resource, controllers);
+    const watch = watches.get(resource.kind) ?? { resource: { ...resource, optional }, namespace, indexes: new Set() };
+    if (watch.namespace !== namespace) watch.namespace = undefined;
+    if (index) watch.indexes.add(index);
+    watches.set(resource.kind, watch);
+  };
+  for (const table of controllers.flatMap(({ tables }) => tables)) need(table.resource, table.resource.namespace);
+  for (const read of controllers.flatMap(bindingsOf).flatMap(({ reads }) => [...reads.values()])) {
+    if (read.watch) need(read.resource, fixedText(read.namespace), read.by?.path);
+  }
+  return watches;
+}
+
+type Grant = (resource: Resource, verbs: readonly string[], why: string, subresource?: string) => Permission[];
+
+function granter(namespace: string | undefined, controllers: readonly Controller[]): Grant {
+  return (resource, verbs, why, subresource) =>
+    verbs.map((verb) => ({
+      group: resource.group,
+      resource: subresource ? `${resource.plural}/${subresource}` : resource.plural,
+      verb,
+      namespace:
+        resource.namespaced && !isForeign(resource, controllers) ? (resource.namespace ?? namespace) : undefined,
+      why,
+    }));
+}
+
+/** Everything that the runtime asks of the API server when it runs these controllers, with these `controller.setting`s. */
+export function accessOf(
+  controllers: readonly Controller[],
+  settings: Readonly<Record<string, string>> = {},
+): Access[] {
+  const watches = watchesOf(controllers);
+  // Each reader gets what it would have alone, so that it does not depend on the namespace of another controller's kind.
+  const watching = (resource: Resource, why: string, owner: string): Permission[] => {
+    const reader = controllers.filter(({ name }) => name === owner);
+    return granter(watches.get(resource.kind)?.namespace, reader)(resource, ['list', 'watch'], why);
+  };
+  const placesOf = ({ within, namespace }: Read, owner: string): (string | undefined)[] => {
+    const declared = within && controllers.find(({ name }) => name === owner)?.settings.get(within);
+    return declared ? itemsOf(settings[`${owner}.${within}`] ?? declared.default) : [fixedText(namespace)];
+  };
+  const reading = ({ reads, rows = [] }: Bindings & { rows?: readonly Row[] }, owner: string): Permission[] =>
+    [...reads].flatMap(([name, read]) => {
+      const live = read.live || rows.some(({ fresh }) => fresh?.includes(name));
+      const verbs = live ? [(read.name ?? read.names) ? 'get' : 'list'] : [];
+      return [
+        ...(read.watch ? watching(read.resource, `read ${name}`, owner) : []),
+        ...placesOf(read, owner).flatMap((place) =>
+          granter(place, controllers)(read.resource, verbs, `live read ${name}`),
+        ),
+      ];
+    });
+  const running = (program: Program, { agent }: Controller): Permission[] => [
+    ...(program.kind === 'TransitionTable' ? watching(program.resource, 'the subject', program.controller) : []),
+    ...(program.kind === 'Sweep' ? reading(program.list, program.controller) : []),
+    ...reading(program, program.controller),
+    ...(program.kind === 'Guard' || program.kind === 'Procedure' || agent
+      ? []
+      : recording(program.resource, undefined, 'an Event for each failure')),
+    ...program.facts.flatMap((fact) =>
+      fact.form === 'dryRun' ? granter(undefined, controllers)(fact.resource, ['create'], `dry run ${fact.name}`) : [],
+    ),
+    ...program.code.flatMap((step, at) =>
+      accessOfStep(step, program, controllers).map((it) => ({ ...it, why: `${placeOfStep(program, at)}: ${it.why}` })),
+    ),
+  ];
+  return controllers.flatMap((controller) => [
+    ...programsOf(controller).flatMap((program) =>
+      running(program, controller).map((permission) => ({ ...permission, neededBy: program.name })),
+    ),
+    ...controller.delegates
+      .flatMap(({ resource, verbs }) => granter(undefined, controllers)(resource, verbs, 'to grant it'))
+      .map((permission) => ({ ...permission, neededBy: controller.name })),
+    ...[...controller.gates.values()].flatMap((gate) =>
+      reading(gate, controller.name).map((permission) => ({ ...permission, neededBy: gate.name })),
+    ),
+  ]);
+}
+
+/** A repeat is folded into its Event by a patch. Events about cluster-scoped objects go in `default`. */
+function recording(regarding: Resource, namespace: string | undefined, why: string): Permission[] {
+  const where = regarding.namespaced ? (regarding.namespace ?? namespace) : 'default';
+  return ['create', 'patch'].map((verb) => ({
+    group: 'events.k8s.io',
+    resource: 'events',
+    verb,
+    namespace: where,
+    why,
+  }));
+}
+
+function placeOfStep({ rows, onFault }: Program, at: number): string {
+  if (onFault !== undefined && at >= onFault) return 'onFault';
+  return `row ${rows.findLast(({ action }) => action.type === 'do' && action.start <= at)?.name}`;
+}
+
+// Clusters that enforce owner-reference permissions ask for `update` on the owner's finalizers,
+// and for `delete` on an existing object whose owners change.
+function accessOfStep(step: Instruction, program: Program, controllers: readonly Controller[]): Permission[] {
+  const read = 'target' in step ? program.reads.get(step.target.variable) : undefined;
+  const namespace = 'namespace' in step ? step.namespace : fixedText(read?.namespace);
+  const grant = granter(namespace, controllers);
+  const owning = (owner: Resource): Permission[] => grant(owner, ['update'], 'owner reference', 'finalizers');
+  switch (step.op) {
+    case 'edit': {
+      const { resource } = step.target;
+      const owners = step.edits.flatMap((edit) => (edit.type === 'addOwner' ? [edit.resource] : []));
+      return [
+        ...grant(
+          resource,
+          ['patch'],
+          `write ${step.status ? 'the status of ' : ''}${step.target.variable}`,
+          step.status ? 'status' : undefined,
+        ),
+        ...owners.flatMap((owner) => [...owning(owner), ...grant(resource, ['delete'], 'owner reference')]),
+      ];
+    }
+    case 'create':
+    case 'apply':
+      return [
+        ...grant(step.resource, step.op === 'apply' ? ['create', 'patch'] : ['create'], step.op),
+        ...(step.owner ? owning(step.owner.resource) : []),
+      ];
+    case 'prune':
+      return grant(step.resource, ['delete'], 'prune');
+    case 'delete':
+      return grant(step.target.resource, ['delete'], `delete ${step.target.variable}`);
+    case 'event':
+      return recording(step.target.resource, namespace, 'event');
+    default:
+      return [];
+  }
+}

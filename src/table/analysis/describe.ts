@@ -1,0 +1,140 @@
+// Declarations in words, for `explain` and for the generated pages.
+import type { Expression } from '../../cel/expression.js';
+import type { Edit, Instruction } from '../instruction.js';
+import { type Json, isJsonObject } from '../../object/json.js';
+import type { Decision, Row } from '../model.js';
+import type { Position } from '../../source/problem.js';
+
+export interface StepText {
+  /** How deep inside cases, fault handlers and loops it is. */
+  depth: number;
+  text: string;
+  position: Position;
+}
+
+/** What constants and a sequence's literal parameters stand for. */
+type Known = ReadonlyMap<string, string>;
+
+function filledIn(text: string, known: Known): string {
+  return text
+    .replace(/\$\{(\w+)\}/g, (whole, name: string) => known.get(name) ?? whole)
+    .replace(/\s+/g, ' ')
+    .trim();
+}
+
+function parsed(expression: Expression): Json {
+  return expression.type.kind === 'object' && expression.text.startsWith('{')
+    ? (JSON.parse(expression.text) as Json)
+    : expression.text;
+}
+
+/** The paths that a patch writes, each with its value if that is fixed. */
+function fieldsOf(patch: Json | undefined, path: string, known: Known): string[] {
+  if (isJsonObject(patch) && !/(annotations|labels)$/.test(path)) {
+    return Object.entries(patch).flatMap(([name, value]) => fieldsOf(value, path ? `${path}.${name}` : name, known));
+  }
+  const value = typeof patch === 'string' ? filledIn(patch, known) : JSON.stringify(patch);
+  if (value === '' || patch === null) return [];
+  return [isJsonObject(patch) || /\$\{| /.test(value) ? path : `${path} = ${value}`];
+}
+
+function describeEdit(edit: Edit, known: Known): string {
+  switch (edit.type) {
+    case 'merge':
+      return `set ${fieldsOf(parsed(edit.patch), '', known).join(', ') || 'fields to empty'}`;
+    case 'replace':
+      return `replace ${edit.path.join('.')}`;
+    case 'condition': {
+      const { type, status, reason } = parsed(edit.condition) as Record<string, string>;
+      return filledIn(`set ${type} to ${status} (${reason})`, known);
+    }
+    case 'removeCondition':
+      return `remove the condition ${filledIn(edit.name.text, known)}`;
+    case 'addFinalizer':
+    case 'removeFinalizer':
+      return `${edit.type === 'addFinalizer' ? 'add' : 'remove'} the finalizer ${filledIn(edit.finalizer.text, known)}`;
+    case 'addOwner':
+      return `make ${edit.owner.text} an owner`;
+  }
+}
+
+function describeInstruction(step: Instruction, known: Known): string | undefined {
+  switch (step.op) {
+    case 'call':
+      return `call ${step.effect.name}`;
+    case 'edit':
+      return (
+        (step.target.variable === 'self' ? '' : `on ${step.target.variable}: `) +
+        step.edits.map((edit) => describeEdit(edit, known)).join('; ')
+      );
+    case 'create':
+    case 'apply':
+      return `${step.op} a ${step.resource.kind}${step.when ? ` if ${filledIn(step.when.text, known)}` : ''}`;
+    case 'prune':
+      return `delete each ${step.resource.kind} of its own that it has not applied above`;
+    case 'delete':
+      return `delete ${step.target.variable}`;
+    case 'event':
+      return filledIn(`record the event ${(parsed(step.event) as Record<string, string>).reason}`, known);
+    case 'confirm':
+      return `decide again if ${step.facts.map(({ name }) => name).join(' or ')} has changed`;
+    case 'fail':
+      return `fail: ${filledIn(step.message.text, known)}`;
+    case 'dismiss':
+      return 'dismiss the fault';
+    case 'again':
+      return 'decide again';
+    case 'reply':
+      return `reply ${fieldsOf(parsed(step.value), '', known).join(', ')}`;
+    case 'refuse':
+      return filledIn(`refuse with ${step.name.text}`, known);
+    case 'loop':
+      return `for each ${step.variable} of ${filledIn(step.items.text, known)}:`;
+    default:
+      return undefined;
+  }
+}
+
+/** The steps that begin at `start`, in the order in which they were written. */
+export function describeSteps({ code, constants }: Pick<Decision, 'code' | 'constants'>, start: number): StepText[] {
+  const known = new Map(Object.entries(constants).map(([name, value]) => [name, String(value)]));
+  const walk = (from: number, depth: number): StepText[] => {
+    const lines: StepText[] = [];
+    for (let at = from; ; at += 1) {
+      const step = code[at];
+      if (!step || step.op === 'end' || (step.op === 'jump' && step.to < at)) return lines;
+      const say = (text: string | undefined, level: number = depth): void =>
+        void (text && lines.push({ depth: level, text, position: step.position }));
+      say(describeInstruction(step, known));
+      if (step.op === 'bind') for (const { name, value } of step.values) known.set(name, filledIn(value.text, known));
+      for (const [fault, handler] of 'on' in step ? step.on : []) {
+        say(`on ${fault}:`, depth + 1);
+        lines.push(...walk(handler, depth + 2));
+      }
+      if (step.op === 'jump' && step.unless) say(`if ${filledIn(step.unless.text, known)}, end with:`, depth + 1);
+      if (step.op === 'next' || (step.op === 'jump' && step.unless))
+        lines.push(...walk(at + 1, depth + (step.op === 'next' ? 1 : 2)));
+      if (step.op === 'jump' || step.op === 'next') at = (step.op === 'jump' ? step.to : step.exit) - 1;
+    }
+  };
+  return walk(start, 0);
+}
+
+export function describeAction(program: Pick<Decision, 'code' | 'constants'>, { action, position }: Row): StepText[] {
+  if (action.type === 'do') return describeSteps(program, action.start);
+  const text = {
+    idle: 'nothing',
+    allow: 'allow',
+    deny: 'deny',
+    impossible: `impossible: ${'reason' in action ? action.reason : ''}`,
+  }[action.type];
+  return [{ depth: 0, text, position }];
+}
+
+export function describeWhen({ when }: Row): string[] {
+  return when.map(({ fact, values }) =>
+    typeof values[0] === 'boolean'
+      ? `${values[0] ? '' : 'not '}${fact.name}`
+      : `${fact.name} is ${values.join(' or ')}`,
+  );
+}

@@ -1,0 +1,181 @@
+import { sameJson } from '../../object/json.js';
+import { libraryCel } from '../../cel/library.js';
+import { needsTheServer } from '../../cel/serverOnly.js';
+import { versionsIn } from './resource.js';
+import { fieldSchemas, typeOfSchema } from './schema.js';
+import { compileTyped } from '../../cel/expression.js';
+import type { OpenApiSchema } from '../format/schema.js';
+import type { Project } from '../model.js';
+import { SchemaError, mapAll } from '../../source/problem.js';
+import { messageOf } from '../../text/messageOf.js';
+import { celNameOf, pruned, whyInvalid } from '../schemaAdmission.js';
+import type { Source } from '../../source/Source.js';
+import { BOOL, DYN } from '../../cel/valueType.js';
+
+const JUNCTORS = ['allOf', 'anyOf', 'oneOf'];
+const NOT_IN_JUNCTORS = ['type', 'default', 'description', 'title', 'nullable', 'additionalProperties'];
+const TIME_FORMATS = ['date', 'date-time', 'duration', 'byte'];
+const META: OpenApiSchema = {
+  type: 'object',
+  properties: { name: { type: 'string' }, generateName: { type: 'string' } },
+};
+
+/** Finds what the API server would refuse in our own CRDs, beyond the structure that loading needs. */
+export function checkResources(project: Project): void {
+  const own = [...project.resources.values()].flatMap(({ external, declaration }) =>
+    external ? [] : (declaration ?? []),
+  );
+  mapAll(own, ({ source, group, annotations }) => {
+    if (/(^|\.)(k8s|kubernetes)\.io$/.test(group) && !annotations?.['api-approved.kubernetes.io'])
+      source.at('group').fail('The API server reserves this group for approved APIs. Use a domain of your own.');
+    mapAll(versionsIn(source), (version) => checkRoot(version.at('schema')));
+  });
+}
+
+function checkRoot(schema: Source): void {
+  const metadata = schema.at('properties').at('metadata');
+  const extra = [
+    ...metadata
+      .at('properties')
+      .entries()
+      .filter(([name]) => !META.properties?.[name]),
+    ...metadata.entries().filter(([key]) => !['type', 'properties'].includes(key)),
+  ];
+  extra[0]?.[1].failAtKey('Under metadata only the properties name and generateName can be constrained. Remove this.');
+  checkSchema(schema, { root: true, comparable: true });
+}
+
+/** `comparable`: the server can tell which old value belongs to a new one here. */
+function checkSchema(source: Source, { root, comparable }: { root: boolean; comparable: boolean }): void {
+  const schema = source.value as OpenApiSchema;
+  mapAll(
+    [
+      () => checkJunctors(source, schema, root),
+      () => checkList(source, schema),
+      () => checkValues(source, schema),
+      ...source
+        .at('x-kubernetes-validations')
+        .items()
+        .map((rule) => () => checkRule(rule.at('rule'), schema, root, comparable)),
+      ...fieldSchemas(source).map((child) => () => checkSchema(child, { root: false, comparable })),
+      () =>
+        schema.items &&
+        checkSchema(source.at('items'), {
+          root: false,
+          comparable: comparable && schema['x-kubernetes-list-type'] === 'map',
+        }),
+    ],
+    (check) => check(),
+  );
+}
+
+// The server looks for undeclared fields only in the junctors of the root.
+function checkJunctors(source: Source, outer: OpenApiSchema | undefined, root: boolean): void {
+  for (const branch of [...JUNCTORS.flatMap((key) => source.at(key).items()), source.at('not')].filter(
+    ({ present }) => present,
+  ))
+    checkBranch(branch, outer, root);
+}
+
+function checkBranch(branch: Source, outer: OpenApiSchema | undefined, root: boolean): void {
+  if (!outer && root)
+    return branch.failAtKey('This is not declared outside allOf, anyOf, oneOf and not. Declare it there too.');
+  for (const [key, value] of branch.entries()) {
+    const banned = NOT_IN_JUNCTORS.includes(key) || key.startsWith('x-kubernetes-');
+    if (banned && !(key === 'type' && outer?.['x-kubernetes-int-or-string']))
+      value.failAtKey(`"${key}" is refused inside allOf, anyOf, oneOf and not. Move it outside.`);
+  }
+  for (const [name, property] of branch.at('properties').entries())
+    checkBranch(property, outer?.properties?.[name] ?? outer?.additionalProperties, root);
+  if (branch.at('items').present) checkBranch(branch.at('items'), outer?.items, root);
+  checkJunctors(branch, outer, root);
+}
+
+function checkList(source: Source, schema: OpenApiSchema): void {
+  const { items, 'x-kubernetes-list-type': listType } = schema;
+  if (listType && schema.type !== 'array')
+    source.at('x-kubernetes-list-type').failAtKey('Only an array has a list type. Remove it.');
+  if (
+    listType === 'set' &&
+    items?.type === 'object' &&
+    source.at('items').at('x-kubernetes-map-type').value !== 'atomic'
+  ) {
+    source
+      .at('items')
+      .fail('The objects of a set must be atomic. Add x-kubernetes-map-type: atomic, or use the list type map.');
+  }
+  for (const key of source.at('x-kubernetes-list-map-keys').items()) {
+    if (['object', 'array'].includes(items?.properties?.[String(key.value)]?.type ?? ''))
+      key.fail('A list key must be a string, a number or a boolean.');
+  }
+}
+
+function checkValues(source: Source, schema: OpenApiSchema): void {
+  const pattern = source.at('pattern');
+  if (typeof pattern.value === 'string') {
+    if (/\(\?<?[=!]|(?<!\\)\\[1-9]/.test(pattern.value))
+      pattern.fail("The API server's patterns have no look-around and no back-references. Use a CEL rule.");
+    try {
+      new RegExp(pattern.value.replace(/\(\?[imsU]+\)/g, '').replaceAll('(?P<', '(?<'));
+    } catch (error) {
+      pattern.fail(`${messageOf(error)}.`);
+    }
+  }
+  if (schema.default === undefined) return;
+  const filled = pruned(schema.default, schema);
+  const kept = (given: unknown, stored: unknown): boolean =>
+    typeof given !== 'object' || given === null
+      ? sameJson(given as never, stored as never)
+      : Object.entries(given).every(([key, value]) =>
+          kept(value, (stored as Record<string, unknown> | undefined)?.[key]),
+        );
+  const why = kept(schema.default, filled) ? whyInvalid(filled, schema) : 'has a field that is not declared';
+  if (why) source.at('default').fail(`The default breaks its own schema: ${why}.`);
+}
+
+/** The schema as its rules see it. Strings that CEL reads as times or bytes are left untyped. */
+function forRules(schema: OpenApiSchema): OpenApiSchema {
+  const { properties, items, additionalProperties, format = '' } = schema;
+  if (TIME_FORMATS.includes(format)) return {};
+  const named = Object.entries(properties ?? {}).flatMap(([name, property]) =>
+    [name, celNameOf(name)].map((key) => [key, forRules(property)] as const),
+  );
+  return {
+    ...schema,
+    enum: undefined,
+    ...(properties && { properties: Object.fromEntries(named) }),
+    ...(items && { items: forRules(items) }),
+    ...(additionalProperties && { additionalProperties: forRules(additionalProperties) }),
+  };
+}
+
+function checkRule(rule: Source, schema: OpenApiSchema, root: boolean, comparable: boolean): void {
+  const standard: OpenApiSchema['properties'] = {
+    apiVersion: { type: 'string' },
+    kind: { type: 'string' },
+    metadata: META,
+  };
+  const type = typeOfSchema(forRules(root ? { ...schema, properties: { ...schema.properties, ...standard } } : schema));
+  const nestedLoops =
+    /\bself\.(all|exists|exists_one|filter|map)\(.*\bself\.(all|exists|exists_one|filter|map)\(/s.test(
+      String(rule.value),
+    );
+  if (nestedLoops && schema.type === 'array' && !('maxItems' in schema))
+    rule.fail('Two nested loops over a list of any length cost more than the API server allows. Set maxItems.');
+  const usesOld = /\boldSelf\b/.test(String(rule.value));
+  if (usesOld && !comparable)
+    rule.fail('oldSelf under a list needs x-kubernetes-list-type: map, so that items can be matched.');
+  const variables = new Map([
+    ['self', { type, reads: [] }],
+    [
+      'oldSelf',
+      { type: /oldSelf\.(hasValue|value|orValue|optMap)\(/.test(String(rule.value)) ? DYN : type, reads: [] },
+    ],
+  ]);
+  try {
+    compileTyped(rule, { cel: libraryCel, functions: new Map(), variables }, BOOL);
+  } catch (error) {
+    if (!(error instanceof SchemaError) || !needsTheServer(String(rule.value)) || /no field/.test(error.message))
+      throw error;
+  }
+}

@@ -1,0 +1,86 @@
+import { type Catalog, Kinds } from './builtInKinds.js';
+import { compileController } from './controller.js';
+import { compileResource } from './resource.js';
+import { DOCUMENT_KINDS, type DocumentKind, PROGRAM_KINDS, headerFormat } from '../format/documents.js';
+import type { Controller, Project, Resource } from '../model.js';
+import { formatPosition, mapAll } from '../../source/problem.js';
+import { type Source, type SourceFile, parseSource } from '../../source/Source.js';
+
+interface Declaration {
+  folder: string;
+  kind: DocumentKind;
+  name: string;
+  source: Source;
+}
+
+/** Whether the documents of this kind in this folder are of use. */
+export type Wanted = (folder: string, kind: DocumentKind) => boolean;
+
+/**
+ * Parses, type-checks and analyses the files under `schema/`. Each folder directly under it is one controller; a folder
+ * without a Controller document holds only resources, which every controller shares.
+ * @throws SchemaError with the position and likely fix of each problem.
+ */
+export function compileProject(
+  files: readonly SourceFile[],
+  catalog: () => Catalog = () => ({ kinds: {}, schemas: {} }),
+  wanted: Wanted = () => true,
+): Project {
+  const sorted = files.filter((file) => mayHold(file, wanted)).sort((a, b) => (a.place < b.place ? -1 : 1));
+  const declarations = mapAll(sorted, (file) => mapAll(parseSource(file), (source) => declarationOf(file, source)))
+    .flat()
+    .filter(({ folder, kind }) => wanted(folder, kind));
+  const heads = declarations.filter(({ kind }) => kind === 'Controller');
+  mapAll(declarations, (declaration) => checkPlace(declaration, declarations, heads));
+
+  const declared = declarations.filter(({ kind }) => kind === 'Resource');
+  const resources = new Kinds(
+    mapAll(declared, ({ folder, name, source }): [string, Resource] => [
+      name,
+      compileResource(source, heads.find((head) => head.folder === folder)?.name),
+    ]),
+    catalog,
+  );
+  const owners = new Map(heads.filter(({ source }) => !source.at('agent').present).map((head) => [head.name, head]));
+  const controllers = mapAll(heads, ({ folder, name, source }): [string, Controller] => {
+    const documents = (kind: DocumentKind): Source[] =>
+      declarations.filter((other) => other.folder === folder && other.kind === kind).map((other) => other.source);
+    const of = source.at('agent').at('of');
+    if (of.present) of.lookUp('controller', owners);
+    return [name, compileController(source, documents, resources)];
+  });
+  return { resources, controllers: new Map(controllers) };
+}
+
+function folderOf({ place }: SourceFile): string {
+  return place.split('/')[0] ?? '';
+}
+
+/** Parsing is half of the work, so a file of one document that plainly names an unwanted kind is spared it. */
+function mayHold(file: SourceFile, wanted: Wanted): boolean {
+  const kind = /^(---|\.\.\.)/m.test(file.text) ? undefined : /^kind: (\w+)$/m.exec(file.text)?.[1];
+  return !DOCUMENT_KINDS.some((known) => known === kind && !wanted(folderOf(file), known));
+}
+
+function declarationOf(file: SourceFile, source: Source): Declaration {
+  const { kind } = source.parse(headerFormat);
+  const name = source.at('metadata').at('name').value;
+  return { folder: folderOf(file), kind, name: typeof name === 'string' ? name : '', source };
+}
+
+function checkPlace(declaration: Declaration, all: readonly Declaration[], heads: readonly Declaration[]): void {
+  const { folder, kind, name, source } = declaration;
+  const nameSource = source.at('metadata').at('name');
+  const family = ({ kind, folder }: Declaration): string =>
+    PROGRAM_KINDS.includes(kind) ? 'rows' : ['Effects', 'Fragment'].includes(kind) ? `${kind} ${folder}` : kind;
+  const first = all.find((other) => other.name === name && family(other) === family(declaration));
+  if (name !== '' && first && first !== declaration) {
+    nameSource.fail(`"${name}" is already declared at ${formatPosition(first.source.position)}. Rename or remove one.`);
+  }
+  if (kind === 'Controller' && name !== '' && name !== folder) {
+    nameSource.fail(`A controller is named after its folder. Move this file into schema/${name}/, or rename it.`);
+  }
+  if (kind !== 'Resource' && !heads.some((head) => head.folder === folder)) {
+    source.fail(`This ${kind} belongs to no controller. Put it in a folder of schema/ that has a Controller document.`);
+  }
+}

@@ -1,0 +1,126 @@
+// The API server, as far as one write to one object goes. A test holds this to the real one.
+import type { Write } from '../../engine/pass.js';
+import { withStringDataStored } from '../../object/stringData.js';
+import { isObjectName } from '../../object/names.js';
+import {
+  type Json,
+  type JsonObject,
+  type KubeObject,
+  type ObjectMeta,
+  isJsonObject,
+  own,
+  sameJson,
+} from '../../object/json.js';
+import type { Resource } from '../../table/model.js';
+import { pruned, whyInvalid } from '../../table/schemaAdmission.js';
+
+/** A held object's version matters only in whether it is still the stored one, so these two stand for all. */
+export const CURRENT = 'current';
+export const STALE = 'stale';
+
+export type Verdict =
+  /** `object` is what is stored afterwards: the same object if nothing changed, undefined if it is gone. */
+  | { type: 'stored'; object: KubeObject | undefined }
+  | { type: 'conflict' }
+  | { type: 'refused'; name: 'AlreadyExists' | 'Invalid' | 'Forbidden'; message: string };
+
+export interface Stamp {
+  /** For an object that this write creates. */
+  uid: () => string;
+  time: string;
+}
+
+export function applyWrite(stored: KubeObject | undefined, write: Write, stamp: Stamp): Verdict {
+  const { resource } = write;
+  if (write.verb === 'create' || write.verb === 'apply') {
+    if (!stored) return create(resource, write.body, stamp);
+    if (write.verb === 'apply') return update(resource, stored, merge(stored, write.body) as KubeObject, false);
+    const created = create(resource, write.body, stamp);
+    return created.type === 'stored'
+      ? { type: 'refused', name: 'AlreadyExists', message: `"${write.name.name}" already exists` }
+      : created;
+  }
+  if (!stored || !('resourceVersion' in write) || write.resourceVersion !== CURRENT) return { type: 'conflict' };
+  if (write.verb === 'patch') return update(resource, stored, merge(stored, write.body) as KubeObject, write.status);
+  const { finalizers, deletionTimestamp, generation } = stored.metadata;
+  if (!finalizers) return { type: 'stored', object: undefined };
+  const metadata = {
+    ...stored.metadata,
+    deletionTimestamp: stamp.time,
+    ...(generation && { generation: generation + 1 }),
+  };
+  return { type: 'stored', object: deletionTimestamp ? stored : { ...stored, metadata } };
+}
+
+/** Whether the garbage collector deletes it: it has owners, and none of them exists in its namespace or the cluster. */
+export function isGarbage({ metadata }: KubeObject, all: readonly KubeObject[]): boolean {
+  const exists = (uid: string): boolean =>
+    all.some(
+      ({ metadata: owner }) => owner.uid === uid && (owner.namespace ?? metadata.namespace) === metadata.namespace,
+    );
+  const owners = metadata.ownerReferences ?? [];
+  return owners.length > 0 && !metadata.deletionTimestamp && !owners.some(({ uid }) => exists(uid));
+}
+
+function merge(target: Json | undefined, patch: Json | undefined): Json | undefined {
+  if (!isJsonObject(patch)) return patch === null ? undefined : (patch ?? target);
+  const base = isJsonObject(target) ? target : {};
+  const fields = Object.keys({ ...base, ...patch }).map((name): [string, Json | undefined] => [
+    name,
+    merge(own(base, name), own(patch, name)),
+  ]);
+  return Object.fromEntries(fields.filter(([, value]) => value !== undefined));
+}
+
+function create(resource: Resource, body: JsonObject, { uid, time }: Stamp): Verdict {
+  const given = body.metadata as ObjectMeta;
+  if (!isObjectName(given.name))
+    return { type: 'refused', name: 'Invalid', message: `"${given.name}" is not a legal name` };
+  const generation =
+    resource.external && !resource.schema.properties?.status?.properties?.observedGeneration ? undefined : 1;
+  const metadata = { ...given, uid: uid(), resourceVersion: CURRENT, creationTimestamp: time, generation };
+  return admit(
+    resource,
+    { ...body, metadata, ...(resource.statusSubresource && { status: undefined }) } as KubeObject,
+    undefined,
+  );
+}
+
+function update(resource: Resource, stored: KubeObject, wanted: KubeObject, status: boolean): Verdict {
+  const kept = resource.statusSubresource ? { status: stored.status } : {};
+  const verdict = admit(resource, status ? { ...stored, status: wanted.status } : { ...wanted, ...kept }, stored);
+  if (verdict.type !== 'stored' || !verdict.object) return verdict;
+  const { metadata, ...body } = verdict.object;
+  if (metadata.deletionTimestamp) {
+    const added = metadata.finalizers?.find((finalizer) => !stored.metadata.finalizers?.includes(finalizer));
+    if (added)
+      return {
+        type: 'refused',
+        name: 'Invalid',
+        message: 'no new finalizers can be added if the object is being deleted',
+      };
+    if (!metadata.finalizers) return { type: 'stored', object: undefined };
+  }
+  if (sameJson(verdict.object, stored)) return { type: 'stored', object: stored };
+  const specChanged = !sameJson({ ...body, ...kept, metadata: stored.metadata }, stored);
+  const generation = metadata.generation && metadata.generation + (specChanged ? 1 : 0);
+  return { type: 'stored', object: { ...verdict.object, metadata: { ...metadata, generation } } };
+}
+
+// An external kind's schema has only the fields that we use, so it can neither prune nor refuse.
+function admit(
+  resource: Resource,
+  { apiVersion, kind, metadata, ...rest }: KubeObject,
+  stored: KubeObject | undefined,
+): Verdict {
+  const isEmpty = (value: unknown): boolean => typeof value === 'object' && Object.keys(value ?? {}).length === 0;
+  const tidy = Object.fromEntries(Object.entries(metadata).filter(([, value]) => !isEmpty(value))) as ObjectMeta;
+  const object = {
+    ...(resource.external ? withStringDataStored(resource, rest) : (pruned(rest, resource.schema) as JsonObject)),
+    apiVersion,
+    kind,
+    metadata: tidy,
+  };
+  const message = resource.external ? undefined : whyInvalid(object, resource.schema, stored);
+  return message === undefined ? { type: 'stored', object } : { type: 'refused', name: 'Invalid', message };
+}

@@ -1,0 +1,134 @@
+// The words of a counterexample.
+import { mergePatchBetween } from '../../object/mergePatch.js';
+import type { Pass, Reply, Request, Write } from '../../engine/pass.js';
+import { type Json, type JsonObject, type KubeObject, isJsonObject, keyOf, sameJson } from '../../object/json.js';
+import type { Passes, Paused } from '../models/Passes.js';
+import type { Sentence } from '../search/state.js';
+
+const MAX_VALUE = 70;
+
+export function brief(value: Json | undefined): string {
+  const text = typeof value === 'string' && value !== '' ? value : JSON.stringify(value ?? null);
+  return text.length > MAX_VALUE ? `${text.slice(0, MAX_VALUE)}...` : text;
+}
+
+function assignments(patch: JsonObject, prefix: string = ''): string[] {
+  return Object.entries(patch).flatMap(([name, value]) => {
+    const path = prefix + name;
+    if (['metadata.finalizers', 'status.conditions'].includes(path) || value === '') return [];
+    // Generations are renumbered during the search, so their values would only mislead.
+    if (['metadata.annotations', 'metadata.ownerReferences', 'status.observedGeneration'].includes(path)) return [path];
+    return isJsonObject(value) ? assignments(value, `${path}.`) : [`${path} = ${brief(value)}`];
+  });
+}
+
+export function changesBetween(before: Json, after: Json): string {
+  return assignments(mergePatchBetween(before as JsonObject, after as JsonObject) ?? {}).join(', ');
+}
+
+function describeWrite(write: Write, pass: Pass): string {
+  const object = `${write.resource.kind} ${keyOf(write.name)}`;
+  if (write.verb !== 'patch') return `${'dryRun' in write && write.dryRun ? 'try a dry run of' : write.verb} ${object}`;
+  const held = Object.values(pass.values)
+    .flat()
+    .find(
+      (it) =>
+        isJsonObject(it) && it.kind === write.resource.kind && keyOf((it as KubeObject).metadata) === keyOf(write.name),
+    );
+  const had = (held as KubeObject | undefined)?.metadata.finalizers ?? [];
+  const finalizers = (write.body.metadata as { finalizers?: string[] | null } | undefined)?.finalizers;
+  const fields = assignments(write.body);
+  const parts = [
+    ...(finalizers ?? []).filter((name) => !had.includes(name)).map((name) => `add the finalizer ${name}`),
+    ...(finalizers === undefined ? [] : had.filter((name) => !finalizers?.includes(name))).map(
+      (name) => `remove the finalizer ${name}`,
+    ),
+    ...(fields.length > 0 ? [`set ${fields.join(', ')}`] : []),
+  ];
+  return `${parts.join(' and ') || 'set a condition'} on ${object}`;
+}
+
+/** What the pass is about to do, as an infinitive. */
+export function describeRequest(request: Request, pass: Pass): string {
+  if (request.type === 'call') return `${request.fact ? 'ask' : 'call'} ${request.effect.name}`;
+  if (request.type === 'write') return describeWrite(request.write, pass);
+  return request.type === 'read' ? `read ${request.variable} from the API server` : request.type;
+}
+
+export function thirdPerson(infinitive: string): string {
+  return infinitive.replace(
+    /(^| and )(\w+)/g,
+    (_, before: string, verb: string) => before + (verb.endsWith('y') ? `${verb.slice(0, -1)}ies` : `${verb}s`),
+  );
+}
+
+export function describeReply(request: Request, reply: Reply): string {
+  if (reply.type === 'conflict') return ', but the object has changed, so it must decide again';
+  if (reply.type === 'fault') return `, which fails with ${reply.fault.name} (${brief(reply.fault.message)})`;
+  return request.type === 'call' && request.fact ? `, which says ${brief(reply.value)}` : '';
+}
+
+/** Tells neighbouring reads of one row or decision in one sentence. */
+export function condensed(story: readonly Sentence[]): Sentence[] {
+  const told: Sentence[] = [];
+  for (const sentence of story) {
+    const last = told.at(-1);
+    const reads = last?.reads &&
+      sentence.reads &&
+      last.source === sentence.source && [...last.reads, ...sentence.reads];
+    if (reads)
+      told[told.length - 1] = {
+        ...last,
+        reads,
+        text: `The controller reads ${reads.join(', then ')} from the API server.`,
+      };
+    else told.push(sentence);
+  }
+  return told.map(({ text, source, position }) => ({ text, source, position }));
+}
+
+/** A sentence about a pass, with the row and line at which it stands. */
+export function sentenceAt(passes: Passes, pass: Pass, text: string): Sentence {
+  const { program } = passes;
+  const row = passes.rowOf(pass);
+  const { request } = passes.next(pass);
+  const fact = request && 'fact' in request ? program.facts.find(({ name }) => name === request.fact) : undefined;
+  const step = pass.at === undefined ? undefined : program.code[pass.at];
+  const place = fact ? `fact ${fact.name}` : pass.fault ? 'after a fault' : row && `row ${row.name}`;
+  return {
+    text,
+    source: [program.name, place].filter(Boolean).join(', '),
+    position: (fact ?? step ?? row ?? program).position,
+  };
+}
+
+/** What a pass saw and chose between two of its requests. */
+export function tellDecision(
+  passes: Passes,
+  from: Pass | undefined,
+  { pass, outcome, behind }: Paused,
+  subject: string,
+): Sentence[] {
+  const row = from?.row === undefined ? passes.rowOf(pass) : undefined;
+  const stale = behind.map(
+    ({ key, by }) => `The cache still shows ${key} as it was ${by === 1 ? 'one change' : `${by} changes`} ago.`,
+  );
+  const facts = row?.when.map(({ fact }) => `${fact.name}: ${String(pass.facts[fact.name])}`).join(', ');
+  const source = passes.program.name;
+  const sentences: Sentence[] = stale.map((text) => ({ text }));
+  if (row)
+    sentences.push({
+      text: `For ${subject} the controller sees ${facts}, and picks the row ${row.name}.`,
+      source: `${source}, row ${row.name}`,
+      position: row.position,
+    });
+  if (outcome?.type === 'settling')
+    sentences.push({
+      text: 'The controller waits, as an earlier call may still land.',
+      source,
+      position: passes.program.position,
+    });
+  if (pass.fault?.name === 'Failed' && !sameJson(pass.fault, from?.fault))
+    sentences.push(sentenceAt(passes, pass, `The row fails: ${pass.fault.message}.`));
+  return sentences;
+}
