@@ -2,22 +2,26 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
+/** The pure folders that define a table. Each may import those before it, and every other layer may import them all. */
+const language = ['text', 'object', 'source', 'cel', 'table'];
 /** Each folder of the framework, and the folders that it may import. */
 const layers = {
-  table: [],
-  engine: ['table'],
-  kube: ['table'],
-  runtime: ['table', 'engine', 'kube'],
-  verify: ['table', 'engine'],
-  explain: ['table', 'engine', 'kube', 'runtime'],
-  doctor: ['table', 'kube', 'runtime', 'synth'],
-  codegen: ['table', 'engine', 'synth'],
-  synth: ['table'],
-  dev: ['table', 'kube', 'runtime', 'synth'],
-  project: ['table', 'runtime', 'codegen', 'synth'],
-  api: ['table', 'engine', 'runtime', 'verify', 'synth', 'dev', 'cli'],
-  cli: ['table', 'engine', 'kube', 'runtime', 'verify', 'explain', 'doctor', 'codegen', 'synth', 'dev', 'project'],
+  ...Object.fromEntries(language.map((folder, index) => [folder, language.slice(0, index)])),
+  engine: language,
+  reconcile: [...language, 'engine'],
+  kube: ['text', 'object'],
+  runtime: [...language, 'engine', 'reconcile', 'kube'],
+  verify: [...language, 'engine', 'reconcile'],
+  explain: [...language, 'engine', 'reconcile', 'kube', 'runtime'],
+  doctor: [...language, 'reconcile', 'kube', 'runtime', 'synth'],
+  codegen: [...language, 'engine', 'synth'],
+  synth: language,
+  dev: [...language, 'kube', 'runtime', 'project', 'synth'],
+  project: [...language, 'runtime', 'codegen', 'synth'],
+  api: [...language, 'engine', 'runtime', 'verify', 'project', 'synth', 'dev', 'cli'],
+  cli: [...language, 'engine', 'kube', 'runtime', 'verify', 'explain', 'doctor', 'codegen', 'synth', 'dev', 'project'],
 };
+const pure = [...language, 'engine', 'reconcile', 'verify'];
 const folders = [...Object.keys(layers), 'controllers', 'vsphere', 'generated'];
 
 function mayImportOnly(files, allowed, message, more = []) {
@@ -67,7 +71,7 @@ export default defineConfig(
       `src/${layer}/**`,
       [layer, ...below],
       `Imports point one way: src/${layer} may use ${below.join(', ') || 'no other folder'}.`,
-      ['table', 'engine', 'verify'].includes(layer) ? [noInputOrOutput] : [],
+      pure.includes(layer) ? [noInputOrOutput] : [],
     ),
   ),
   mayImportOnly('src/vsphere/**', ['vsphere'], 'Use the public exports of "kube-interlock".', [noEntryPoint]),
