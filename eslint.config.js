@@ -12,14 +12,14 @@ const layers = {
   kube: ['text', 'object'],
   runtime: [...language, 'engine', 'reconcile', 'kube'],
   verify: [...language, 'engine', 'reconcile'],
+  project: [...language, 'engine', 'runtime', 'verify'],
+  synth: [...language, 'project'],
+  codegen: [...language, 'engine', 'project', 'synth'],
   explain: [...language, 'engine', 'reconcile', 'kube', 'runtime'],
   doctor: [...language, 'reconcile', 'kube', 'runtime', 'synth'],
-  codegen: [...language, 'engine', 'synth'],
-  synth: language,
   dev: [...language, 'kube', 'runtime', 'project', 'synth'],
-  project: [...language, 'runtime', 'codegen', 'synth'],
-  api: [...language, 'engine', 'runtime', 'verify', 'project', 'synth', 'dev', 'cli'],
-  cli: [...language, 'engine', 'kube', 'runtime', 'verify', 'explain', 'doctor', 'codegen', 'synth', 'dev', 'project'],
+  api: [...language, 'engine', 'reconcile', 'kube', 'runtime', 'verify', 'project', 'synth', 'dev'],
+  cli: [...language, 'kube', 'runtime', 'verify', 'project', 'synth', 'codegen', 'explain', 'doctor', 'dev', 'api'],
 };
 const pure = [...language, 'engine', 'reconcile', 'verify'];
 const folders = [...Object.keys(layers), 'controllers', 'vsphere', 'generated'];

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { loadModel } from '../cli/configuration.js';
-import { lookUp } from '../cli/options.js';
+import { loadModel } from '../project/loadControllers.js';
+import { lookUp } from '../project/lookUp.js';
 import { boundMember } from '../engine/boundMember.js';
 import { chooseRow } from '../engine/deciding.js';
 import { type Request, newPass } from '../engine/pass.js';

@@ -1,6 +1,7 @@
 // kube-interlock/runtime: `interlock run`, inside a program of your own. Anything added here is kept in every later release.
 import { Command } from 'commander';
-import { addRun } from '../cli/run.js';
+import { type RunFlags, addRunFlags } from './flags/run.js';
+import { runControllers } from './runControllers.js';
 
 export interface RunOptions {
   /** The folder that holds `schema/` and `dist/lib/`. */
@@ -13,7 +14,7 @@ export interface RunOptions {
 
 /** Runs a project's controllers until the signal. Rejects if they cannot start, or the Lease is lost. */
 export async function run({ project, signal, flags = [] }: RunOptions): Promise<void> {
-  const program = new Command().exitOverride().configureOutput({ writeErr: () => undefined });
-  addRun(program, () => signal);
-  await program.parseAsync(['run', `--project=${project}`, ...flags], { from: 'user' });
+  const command = addRunFlags(new Command('run').exitOverride().configureOutput({ writeErr: () => undefined }));
+  command.parse([`--project=${project}`, ...flags], { from: 'user' });
+  await runControllers(command.opts<RunFlags>(), signal);
 }

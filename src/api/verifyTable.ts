@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
-import { loadModel } from '../cli/configuration.js';
-import { lookUp } from '../cli/options.js';
-import { controllerOf } from '../cli/verify.js';
+import { loadModel } from '../project/loadControllers.js';
+import { lookUp, controllerOf } from '../project/lookUp.js';
 import { loadProject } from '../project/loadProject.js';
 import { formatFinding } from '../verify/report/report.js';
 import { verify } from '../verify/verify.js';

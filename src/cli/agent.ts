@@ -11,9 +11,14 @@ import type { LoadedController } from '../runtime/RunningController.js';
 import { systemdUnitOf } from '../synth/systemdUnit.js';
 import { withIdentity } from '../table/agent.js';
 import type { Controller, Project } from '../table/model.js';
-import { type ConfigurationFlags, loadControllers, setOption } from './configuration.js';
-import { UsageError, contextOption, kubeconfigOption, lookUp, projectOption, stopSignal } from './options.js';
-import { type StatusFlags, addressOption, logLevelOption, unlessOff } from './statusOptions.js';
+import type { ConfigurationFlags } from '../project/configuration.js';
+import { loadControllers } from '../project/loadControllers.js';
+import { setOption } from '../api/flags/configuration.js';
+import { UsageError } from '../project/UsageError.js';
+import { contextOption, kubeconfigOption, projectOption } from '../api/flags/options.js';
+import { lookUp } from '../project/lookUp.js';
+import { type StatusFlags, addressOption, logLevelOption, unlessOff } from '../api/flags/status.js';
+import { stopSignal } from './stopSignal.js';
 
 interface AgentFlags extends ConfigurationFlags, KubeconfigFlags, StatusFlags {
   project: string;

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
+import { generateLazily } from '../codegen/generateLazily.js';
 import { ensureBuilt } from '../project/build.js';
 import { PACKAGE_ROOT, loadProject } from '../project/loadProject.js';
-import { UsageError, projectOption } from './options.js';
+import { UsageError } from '../project/UsageError.js';
+import { projectOption } from '../api/flags/options.js';
 
 export function addBuild(program: Command): void {
   program
@@ -14,6 +16,6 @@ export function addBuild(program: Command): void {
       if (project === PACKAGE_ROOT)
         throw new UsageError('this builds a project of your own. Run it in one, or pass --project.');
       loadProject(project);
-      await ensureBuilt(project);
+      await ensureBuilt(project, generateLazily);
     });
 }

@@ -2,7 +2,8 @@ import type { Command } from 'commander';
 import { loadProject } from '../project/loadProject.js';
 import { programsOf } from '../table/model.js';
 import { type Problem, SchemaError } from '../source/problem.js';
-import { type Format, formatOption, overlayOption, projectOption } from './options.js';
+import { projectOption } from '../api/flags/options.js';
+import { type Format, formatOption, overlayOption } from './options.js';
 
 export function addCheck(program: Command): void {
   program

@@ -1,10 +1,12 @@
 import { watch } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import { stalePaths, writeFolder } from '../codegen/outputFolder.js';
+import { generateLazily } from '../codegen/generateLazily.js';
+import { stalePaths, writeFolder } from '../project/outputFolder.js';
 import { loadProject } from '../project/loadProject.js';
 import { messageOf } from '../text/messageOf.js';
-import { projectOption, stopSignal } from './options.js';
+import { projectOption } from '../api/flags/options.js';
+import { stopSignal } from './stopSignal.js';
 
 /** An editor's save is often several events. */
 const QUIET_MS = 100;
@@ -25,8 +27,7 @@ export function addCodegen(program: Command): void {
 
 async function generateOnce(root: string, check: boolean): Promise<void> {
   const project = loadProject(root);
-  const { generate } = await import('../codegen/generate.js');
-  const stale = (check ? stalePaths : writeFolder)(join(root, 'generated'), await generate(project)).map(
+  const stale = (check ? stalePaths : writeFolder)(join(root, 'generated'), await generateLazily(project)).map(
     (path) => `generated/${path}`,
   );
   if (check && stale.length > 0) throw new Error(`stale: ${stale.join(', ')}. Run "interlock codegen".`);

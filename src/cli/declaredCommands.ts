@@ -6,8 +6,12 @@ import { toCel } from '../cel/values.js';
 import type { JsonObject } from '../object/json.js';
 import type { Controller, Procedure, Project } from '../table/model.js';
 import { DYN } from '../cel/valueType.js';
-import { type ConfigurationFlags, addConfigurationFlags, loadControllers, withDevFlags } from './configuration.js';
-import { type Format, contextOption, formatOption, kubeconfigOption, projectOption } from './options.js';
+import type { ConfigurationFlags } from '../project/configuration.js';
+import { addConfigurationFlags } from '../api/flags/configuration.js';
+import { loadControllers } from '../project/loadControllers.js';
+import { contextOption, kubeconfigOption, projectOption } from '../api/flags/options.js';
+import { withDevFlags } from './withDevFlags.js';
+import { type Format, formatOption } from './options.js';
 
 interface Flags extends ConfigurationFlags, KubeconfigFlags {
   project: string;

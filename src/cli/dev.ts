@@ -1,26 +1,16 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { generateLazily } from '../codegen/generateLazily.js';
 import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { ensureBuilt } from '../project/build.js';
 import { PACKAGE_ROOT, loadProject } from '../project/loadProject.js';
-import {
-  type ConfigurationFlags,
-  addConfigurationFlags,
-  checkFakes,
-  fakeOption,
-  fixedGates,
-  settingsOf,
-} from './configuration.js';
-import { loadInstallation } from './installation.js';
-import {
-  UsageError,
-  chosenControllers,
-  contextOption,
-  controllersOption,
-  kubeconfigOption,
-  projectOption,
-  stopSignal,
-} from './options.js';
+import { type ConfigurationFlags, checkFakes, fixedGates, settingsOf } from '../project/configuration.js';
+import { addConfigurationFlags, fakeOption } from '../api/flags/configuration.js';
+import { loadInstallation } from '../synth/loadInstallation.js';
+import { UsageError } from '../project/UsageError.js';
+import { chosenControllers } from '../project/lookUp.js';
+import { contextOption, controllersOption, kubeconfigOption, projectOption } from '../api/flags/options.js';
+import { stopSignal } from './stopSignal.js';
 
 interface DevFlags extends ConfigurationFlags, KubeconfigFlags {
   project: string;
@@ -76,7 +66,7 @@ async function dev(flags: DevFlags): Promise<void> {
     ...(flags.featureGates ?? []).map((gates) => `--feature-gates=${gates}`),
     ...(flags.set ?? []).map((set) => `--set=${set}`),
   ];
-  await ensureBuilt(flags.project);
+  await ensureBuilt(flags.project, generateLazily);
   await runSession(
     {
       root: flags.project,

@@ -4,17 +4,14 @@ import { runFlagsFor } from '../dev/workspace.js';
 import { KubeClient } from '../kube/KubeClient.js';
 import type { Diagnosis } from '../runtime/effects/implementation.js';
 import { loadProject } from '../project/loadProject.js';
-import { type ConfigurationFlags, addConfigurationFlags, loadControllers, withDevFlags } from './configuration.js';
-import { configOption, loadInstallation } from './installation.js';
-import {
-  type Format,
-  chosenControllers,
-  commaList,
-  contextOption,
-  formatOption,
-  kubeconfigOption,
-  projectOption,
-} from './options.js';
+import type { ConfigurationFlags } from '../project/configuration.js';
+import { addConfigurationFlags } from '../api/flags/configuration.js';
+import { loadControllers } from '../project/loadControllers.js';
+import { loadInstallation } from '../synth/loadInstallation.js';
+import { chosenControllers } from '../project/lookUp.js';
+import { commaList, contextOption, kubeconfigOption, projectOption } from '../api/flags/options.js';
+import { withDevFlags } from './withDevFlags.js';
+import { configOption, type Format, formatOption } from './options.js';
 
 interface DoctorFlags extends ConfigurationFlags, KubeconfigFlags {
   project: string;

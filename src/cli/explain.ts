@@ -10,22 +10,14 @@ import type { LoadedController } from '../runtime/RunningController.js';
 import { clusterControllersOf } from '../table/agent.js';
 import { type KubeObject, keyOf } from '../object/json.js';
 import type { Project, Resource } from '../table/model.js';
-import {
-  type ConfigurationFlags,
-  addConfigurationFlags,
-  fixedGates,
-  loadControllers,
-  withDevFlags,
-} from './configuration.js';
-import {
-  type Format,
-  UsageError,
-  contextOption,
-  formatOption,
-  kubeconfigOption,
-  lookUp,
-  projectOption,
-} from './options.js';
+import { type ConfigurationFlags, fixedGates } from '../project/configuration.js';
+import { addConfigurationFlags } from '../api/flags/configuration.js';
+import { loadControllers } from '../project/loadControllers.js';
+import { UsageError } from '../project/UsageError.js';
+import { contextOption, kubeconfigOption, projectOption } from '../api/flags/options.js';
+import { lookUp } from '../project/lookUp.js';
+import { withDevFlags } from './withDevFlags.js';
+import { type Format, formatOption } from './options.js';
 
 interface ExplainFlags extends ConfigurationFlags, KubeconfigFlags {
   project: string;
@@ -46,11 +38,11 @@ export function addExplain(program: Command): void {
     .action(explainObject);
 }
 
-function subjectKind(project: Project, written: string): Resource {
-  const subjects = [...clusterControllersOf(project).values()].flatMap(({ tables }) =>
+function tableKind(project: Project, written: string): Resource {
+  const kinds = [...clusterControllersOf(project).values()].flatMap(({ tables }) =>
     tables.map(({ resource }) => resource),
   );
-  const names = subjects.flatMap((resource) =>
+  const names = kinds.flatMap((resource) =>
     [resource.kind.toLowerCase(), resource.plural, ...resource.shortNames].map((name) => [name, resource] as const),
   );
   return lookUp('kind of a table', written.toLowerCase().split('.')[0] ?? '', new Map(names));
@@ -82,7 +74,7 @@ async function explainObject(target: string, given: ExplainFlags): Promise<void>
   const [kind = '', name, extra] = target.split('/');
   if (!name || extra !== undefined) throw new UsageError(`write "${target}" as KIND/NAME`);
   const project = loadProject(given.project);
-  const resource = subjectKind(project, kind);
+  const resource = tableKind(project, kind);
   const flags = withDevFlags(given);
   const gates = fixedGates(project, flags);
   const concerned = [...clusterControllersOf(project).values()].filter(({ tables }) =>

@@ -9,7 +9,7 @@ import { SCHEMA_LINK } from '../table/format/documents.js';
 import { LIMITS } from '../source/limits.js';
 import { formatPosition, mapAll } from '../source/problem.js';
 import { type Source, type SourceFile, parseSource } from '../source/Source.js';
-import { projectOption } from './options.js';
+import { projectOption } from '../api/flags/options.js';
 
 /** Room for all the CRDs of a large cluster. */
 const MAX_INPUT_BYTES = 64 * 2 ** 20;

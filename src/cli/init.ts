@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { generateLazily } from '../codegen/generateLazily.js';
 
 export function addInit(program: Command): void {
   program
@@ -18,7 +19,7 @@ export function addInit(program: Command): void {
 async function init(dir: string, { interlock, install }: { interlock?: string; install: boolean }): Promise<void> {
   const root = resolve(dir);
   const { scaffold } = await import('../project/scaffold.js');
-  await scaffold(root, interlock);
+  await scaffold(root, interlock, generateLazily);
   if (install && spawnSync('npm', ['install', '--include=dev'], { cwd: root, stdio: 'inherit' }).status !== 0)
     throw new Error(`the project is in ${root}, but "npm install" failed. Run it there again.`);
   console.log(

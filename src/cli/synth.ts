@@ -4,8 +4,9 @@ import type { Command } from 'commander';
 import { stringify } from 'yaml';
 import { loadProject } from '../project/loadProject.js';
 import { schedulerConfigurationOf } from '../synth/scheduler.js';
-import { configOption, loadInstallation } from './installation.js';
-import { projectOption } from './options.js';
+import { loadInstallation } from '../synth/loadInstallation.js';
+import { projectOption } from '../api/flags/options.js';
+import { configOption } from './options.js';
 
 export function addSynth(program: Command): void {
   program

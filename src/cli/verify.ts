@@ -1,10 +1,13 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { generateLazily } from '../codegen/generateLazily.js';
+import { controllerOf, lookUp } from '../project/lookUp.js';
 import { ensureBuilt } from '../project/build.js';
 import { loadProject } from '../project/loadProject.js';
-import { type Controller, type Project, programsOf } from '../table/model.js';
+import type { Controller } from '../table/model.js';
 import type { Report, ScenarioResult } from '../verify/verify.js';
-import { loadModel } from './configuration.js';
-import { type Format, formatOption, lookUp, overlayOption, projectOption } from './options.js';
+import { loadModel } from '../project/loadControllers.js';
+import { projectOption } from '../api/flags/options.js';
+import { type Format, formatOption, overlayOption } from './options.js';
 
 interface VerifyFlags {
   project: string;
@@ -43,14 +46,6 @@ export function addVerify(program: Command): void {
     .action(verifyAll);
 }
 
-/** By its own name, or that of one of its tables. */
-export function controllerOf({ controllers }: Project, name: string): Controller {
-  const byName = [...controllers.values()].flatMap((controller) =>
-    [controller, ...programsOf(controller)].map((named) => [named.name, controller] as const),
-  );
-  return lookUp('table', name, new Map(byName));
-}
-
 function progressPrinter(): { show: (scenario: string, states: number) => void; clear: () => void } {
   const { isTTY } = process.stderr;
   let last = performance.now();
@@ -72,7 +67,7 @@ async function verifyAll(table: string | undefined, flags: VerifyFlags): Promise
     verification?.scenarios.map((scenario) => [scenario.name, scenario]) ?? [];
   const chosen = table === undefined ? [...project.controllers.values()] : [controllerOf(project, table)];
   if (chosen.length === 0) throw new Error('schema/ declares no Controller');
-  await ensureBuilt(flags.project);
+  await ensureBuilt(flags.project, generateLazily);
   if (flags.scenario) lookUp('scenario', flags.scenario, new Map(chosen.flatMap(scenariosOf)));
   const { ASSUMPTIONS, verify } = await import('../verify/verify.js');
   const { formatEnding, formatResult } = await import('../verify/report/report.js');

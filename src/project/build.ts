@@ -3,10 +3,14 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { writeFolder } from '../codegen/outputFolder.js';
+import type { Project } from '../table/model.js';
+import { writeFolder } from './outputFolder.js';
 import { PACKAGE_ROOT, loadProject, sourcesOf } from './loadProject.js';
 
 const STAMP = '.built';
+
+/** Gives the files of `generated/`, as text by path. */
+export type Generate = (project: Project) => Promise<Map<string, string>>;
 
 function digestOf(root: string): string {
   // Another Interlock may generate other code.
@@ -24,7 +28,7 @@ function compilerOf(root: string): string {
 }
 
 /** Brings `generated/` and `dist/lib/` up to date with a project's sources. A build that fails leaves the last one in place. */
-export async function ensureBuilt(root: string): Promise<void> {
+export async function ensureBuilt(root: string, generate: Generate): Promise<void> {
   // Interlock's own code is what runs, and a project with no tsconfig.json has no code.
   if (root === PACKAGE_ROOT || !existsSync(join(root, 'tsconfig.json'))) return;
   const [built, digest] = [join(root, 'dist', 'lib'), digestOf(root)];
@@ -32,7 +36,6 @@ export async function ensureBuilt(root: string): Promise<void> {
   const project = loadProject(root);
   const compiler = compilerOf(root);
   console.error('Building...');
-  const { generate } = await import('../codegen/generate.js');
   writeFolder(join(root, 'generated'), await generate(project));
   const draft = `${built}.${process.pid}`;
   try {

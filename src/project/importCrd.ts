@@ -1,6 +1,6 @@
 // A CustomResourceDefinition as a Resource document: the inverse of synth/crd.ts.
 import { z } from 'zod';
-import { NEVER_PRUNED } from '../synth/crd.js';
+import { NEVER_PRUNED } from '../object/neverPruned.js';
 import { API_VERSION } from '../table/format/documents.js';
 import { fields, mapping } from '../table/format/parts.js';
 import { type JsonObject, isJsonObject } from '../object/json.js';

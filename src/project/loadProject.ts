@@ -8,7 +8,6 @@ import { LIMITS } from '../source/limits.js';
 import type { Project } from '../table/model.js';
 import { SchemaError } from '../source/problem.js';
 import type { SourceFile } from '../source/Source.js';
-import type { Registry } from '../runtime/effects/implementation.js';
 
 const YAML = /\.ya?ml$/i;
 
@@ -99,8 +98,4 @@ export function loadToRun(root: string, names: readonly string[] | undefined): P
 export async function importBuilt<TModule>(root: string, source: string): Promise<TModule | undefined> {
   const file = join(root, 'dist', 'lib', `${source}.js`);
   return existsSync(file) ? ((await import(pathToFileURL(file).href)) as TModule) : undefined;
-}
-
-export async function loadRegistry(root: string): Promise<Registry> {
-  return (await importBuilt<{ registry: Registry }>(root, 'generated/registry'))?.registry ?? {};
 }

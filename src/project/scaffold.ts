@@ -3,8 +3,8 @@ import { basename, join, sep } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
-import { generate } from '../codegen/generate.js';
-import { writeFolder } from '../codegen/outputFolder.js';
+import type { Generate } from './build.js';
+import { writeFolder } from './outputFolder.js';
 import { PACKAGE_ROOT, loadProject, ownPackage } from './loadProject.js';
 
 const TEMPLATE = join(PACKAGE_ROOT, 'template');
@@ -39,7 +39,7 @@ async function ownTarball(): Promise<Buffer> {
 }
 
 /** The package is on no registry, so unless `source` says where it is, the project gets a copy. */
-export async function scaffold(root: string, source: string | undefined): Promise<void> {
+export async function scaffold(root: string, source: string | undefined, generate: Generate): Promise<void> {
   if (existsSync(root) && !statSync(root).isDirectory()) throw new Error(`${root} is a file`);
   const [taken] = existsSync(root) ? readdirSync(root).filter((name) => !['.git', '.DS_Store'].includes(name)) : [];
   if (taken) throw new Error(`${root} is not empty: it has ${taken}. Name a new or empty folder.`);

@@ -16,7 +16,8 @@ import {
 import { Permissions, RBAC_GROUP } from './Permissions.js';
 import { podOf, podSecurityLevelOf } from './pod.js';
 import { Policies } from './Policies.js';
-import { extenderServiceOf, extendersOf } from './scheduler.js';
+import { extenderServiceOf } from './scheduler.js';
+import { extendersOf } from './extenders.js';
 import { UserRoles } from './UserRoles.js';
 import { Webhooks } from './Webhooks.js';
 

@@ -1,11 +1,6 @@
 import type { ResourceDeclaration } from '../table/format/documents.js';
 import type { JsonObject } from '../object/json.js';
-
-/** Deleting a CRD deletes all its objects, so Argo CD and Flux are told never to. */
-export const NEVER_PRUNED = {
-  'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
-  'kustomize.toolkit.fluxcd.io/prune': 'disabled',
-};
+import { NEVER_PRUNED } from '../object/neverPruned.js';
 
 const STANDARD_FIELDS = { apiVersion: { type: 'string' }, kind: { type: 'string' }, metadata: { type: 'object' } };
 

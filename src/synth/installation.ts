@@ -10,7 +10,7 @@ import { parseSetting, textOfSetting } from '../table/settings.js';
 import { type Source, type SourceFile, parseSource } from '../source/Source.js';
 import { suggest } from '../text/suggest.js';
 import { checkPod, podFormat, withPodText } from './podFormat.js';
-import { extendersOf } from './scheduler.js';
+import { extendersOf } from './extenders.js';
 
 export const DEFAULT_NAME = 'interlock';
 export const DEFAULT_NAMESPACE = ownNamespaceOf(DEFAULT_NAME);

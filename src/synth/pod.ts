@@ -3,7 +3,7 @@ import type { JsonObject } from '../object/json.js';
 import { certificateSecretOf } from '../object/names.js';
 import { type Installation, isGuarded } from './installation.js';
 import { DEFAULT_PORTS, SECRET_VOLUME } from './podFormat.js';
-import { extendersOf } from './scheduler.js';
+import { extendersOf } from './extenders.js';
 
 const CERT_DIR = '/etc/interlock/webhook';
 const NON_ROOT = 65532;

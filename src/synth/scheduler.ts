@@ -1,24 +1,6 @@
 import type { JsonObject } from '../object/json.js';
+import { type Extender, extendersOf } from './extenders.js';
 import type { Installation } from './installation.js';
-
-export interface Extender {
-  controller: string;
-  /** As `--set` takes it. */
-  setting: string;
-  port: number;
-}
-
-/** The controllers that kube-scheduler is to ask, each with the port in its address setting. */
-export function extendersOf({ controllers, settings }: Pick<Installation, 'controllers' | 'settings'>): Extender[] {
-  return controllers.flatMap(({ name, schedulerExtender, settings: declared }) => {
-    if (!schedulerExtender) return [];
-    const setting = `${name}.${schedulerExtender.addressSetting}`;
-    const address = settings[setting] ?? String(declared.get(schedulerExtender.addressSetting)?.default);
-    const port = Number(/:(\d+)$/.exec(address)?.[1]);
-    if (!(port > 0 && port < 65536)) throw new Error(`${setting} is "${address}". Write host:port or :port.`);
-    return [{ controller: name, setting, port }];
-  });
-}
 
 export function extenderServiceOf(installationName: string): string {
   return `${installationName}-extender`;

@@ -1,6 +1,7 @@
 // Steps compile to a flat list, so that a position inside a row is just a number.
 import type { Expression } from '../cel/expression.js';
-import type { Effect, Resource } from './model.js';
+import type { Effect } from './effect.js';
+import type { Resource } from './resource.js';
 import type { Position } from '../source/problem.js';
 
 export type Edit =

@@ -2,7 +2,8 @@
 import type { Expression } from '../cel/expression.js';
 import type { OpenApiSchema } from './format/schema.js';
 import type { Json, JsonObject } from '../object/json.js';
-import type { Bindings, Procedure, Resource, Runnable } from './model.js';
+import type { Bindings, Procedure, Runnable } from './program.js';
+import type { Resource } from './resource.js';
 import type { Position } from '../source/problem.js';
 
 /** An invariant, or one clause of what "settled" means. */

@@ -9,7 +9,7 @@ import {
 } from './datacenters.js';
 import { canonicalUuid, parseDiskPath, sameDatastore } from './diskNames.js';
 import { UnusableError, isFault } from './errors.js';
-import { firstFound } from './findListed.js';
+import { firstFound } from './firstFound.js';
 import { type Session, serviceOf } from './Session.js';
 import { type Content, type Reference, type Xml, element, field, reference, referenceIn } from './xml.js';
 

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, readdirSync, symlinkSync, writeFileSync } fro
 import { join } from 'node:path';
 import { parse, parseAllDocuments, stringify } from 'yaml';
 import { PACKAGE_ROOT, builtInKinds, loadProject } from '../../src/project/loadProject.js';
-import { NEVER_PRUNED } from '../../src/synth/crd.js';
+import { NEVER_PRUNED } from '../../src/object/neverPruned.js';
 import { scratchFolder } from '../support/cluster.js';
 import { INTERLOCK, start } from '../support/interlock.js';
 

@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from '@jest/gl
 import { once } from 'node:events';
 import { request } from 'node:https';
 import { text } from 'node:stream/consumers';
-import { parseAddress } from '../../src/cli/statusOptions.js';
+import { parseAddress } from '../../src/api/flags/status.js';
 import { EffectFault } from '../../src/index.js';
 import { KubeClient } from '../../src/kube/KubeClient.js';
 import { SharedCertificate } from '../../src/runtime/webhook/certificates.js';

@@ -1,9 +1,10 @@
 import { type EffectContext, EffectFault } from 'kube-interlock';
-import type * as placement from '../../../generated/controllers/storage-placement.js';
 import { sameDatastore } from '../../vsphere/diskNames.js';
 import { TransportError, UnusableError, VCenterFault } from '../../vsphere/errors.js';
-import { findListed, firstFound } from '../../vsphere/findListed.js';
+import { findListed } from '../../vsphere/findListed.js';
+import { firstFound } from '../../vsphere/firstFound.js';
 import type { VSphere } from '../../vsphere/VSphere.js';
+import type * as placement from '../../../generated/controllers/storage-placement.js';
 
 /** Turns the errors after which nothing has changed into the declared fault. Any other leaves the outcome open. */
 async function refusing<T>(work: () => Promise<T>): Promise<T> {

@@ -1,11 +1,12 @@
 import { type EffectContext, EffectFault, type Logger } from 'kube-interlock';
-import type * as cns from '../../../generated/controllers/volume-ownership.js';
 import type { Backing } from '../../vsphere/createSpec.js';
 import { folderUrl } from '../../vsphere/diskNames.js';
 import { TransportError, UnusableError, VCenterFault } from '../../vsphere/errors.js';
-import { findListed, firstFound } from '../../vsphere/findListed.js';
+import { findListed } from '../../vsphere/findListed.js';
+import { firstFound } from '../../vsphere/firstFound.js';
 import type { VCenter, VSphere } from '../../vsphere/VSphere.js';
 import { type DiskType, type UnregisterMethod, chooseMethod, keepsVolumeID } from '../../vsphere/ways.js';
+import type * as cns from '../../../generated/controllers/volume-ownership.js';
 
 /** Turns the errors after which nothing has changed into declared faults. Any other leaves the outcome open. */
 async function declaring<T>(work: () => Promise<T>): Promise<T> {

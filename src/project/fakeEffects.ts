@@ -8,6 +8,8 @@ import type { Model } from '../verify/models/Model.js';
 
 type ModelMethod = (input: JsonObject, outside: Json) => Json | undefined;
 
+export const FAKE_DIR = '.interlock/fakes';
+
 export function fakeStateFile(dir: string, controller: string): string {
   return join(dir, `${controller}.json`);
 }

@@ -1,7 +1,7 @@
-// The flags by which a process that keeps running reports on itself.
+// The flags for the logs, metrics and health probes of `run` and `agent`.
 import { InvalidArgumentError, Option } from 'commander';
-import type { Address } from '../runtime/listen.js';
-import { LOG_LEVELS, type LogLevel } from '../runtime/observability/log.js';
+import type { Address } from '../../runtime/listen.js';
+import { LOG_LEVELS, type LogLevel } from '../../runtime/observability/log.js';
 
 export interface StatusFlags {
   logLevel: LogLevel;

@@ -1,0 +1,73 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
+import { KubeClient } from '../kube/KubeClient.js';
+import type { LeaseOptions } from '../kube/Lease.js';
+import { SharedCertificate, certificateFiles } from '../runtime/webhook/certificates.js';
+import { loadProject, loadToRun } from '../project/loadProject.js';
+import { createLogger } from '../runtime/observability/log.js';
+import { fixedGates } from '../project/configuration.js';
+import { loadControllers } from '../project/loadControllers.js';
+import { UsageError } from '../project/UsageError.js';
+import { chosenControllers } from '../project/lookUp.js';
+import { unlessOff } from './flags/status.js';
+import type { RunFlags } from './flags/run.js';
+
+const MIN_CERT_LIFETIME_MS = 10_000;
+
+function leaseTimes(flags: RunFlags): Pick<LeaseOptions, 'durationMs' | 'renewDeadlineMs' | 'retryMs'> {
+  const {
+    leaderElectLeaseDuration: durationMs,
+    leaderElectRenewDeadline: renewDeadlineMs,
+    leaderElectRetryPeriod: retryMs,
+  } = flags;
+  if (durationMs > renewDeadlineMs && renewDeadlineMs > 1.2 * retryMs && retryMs > 0)
+    return { durationMs, renewDeadlineMs, retryMs };
+  throw new UsageError('the lease duration must exceed the renew deadline, and that 1.2 times the retry period');
+}
+
+/** Like Go's GOGC. Left to itself, V8 lets garbage grow to three times the size of the caches. */
+function boundHeapGrowth(): void {
+  if (!process.execArgv.some((flag) => /^--heap[-_]growing[-_]percent/.test(flag)))
+    setFlagsFromString('--heap-growing-percent=30');
+}
+
+/** What `interlock run` does. Resolves once the signal has stopped the controllers. */
+export async function runControllers(flags: RunFlags, signal: AbortSignal): Promise<void> {
+  const times = leaseTimes(flags);
+  if (flags.webhookCertLifetime < MIN_CERT_LIFETIME_MS)
+    throw new UsageError('--webhook-cert-lifetime must be at least 10s');
+  const project = flags.fake ? loadProject(flags.project) : loadToRun(flags.project, flags.controllers);
+  const featureGates = fixedGates(project, flags);
+  const controllers = await loadControllers(project, chosenControllers(project, flags.controllers), flags);
+  const { Runtime } = await import('../runtime/Runtime.js');
+  const client = await KubeClient.fromKubeconfig(flags.kubeconfig, { context: flags.context, podFirst: true });
+  // This comes after the imports: a module that loads after a V8 flag has changed cannot use its code cache.
+  boundHeapGrowth();
+  const { name, namespace = client.namespace, dryRun, workers, webhookCertDir } = flags;
+  const webhookAddress = dryRun ? undefined : unlessOff(flags.webhookBindAddress);
+  const certificate = webhookCertDir
+    ? certificateFiles(webhookCertDir)
+    : new SharedCertificate(client, { name, namespace }, flags.webhookCertLifetime);
+  try {
+    await new Runtime({
+      client,
+      controllers,
+      featureGates,
+      admissionPolicies: flags.admissionPolicies,
+      workers,
+      dryRun,
+      log: createLogger(flags.logLevel),
+      deployment: { name, namespace },
+      lease:
+        flags.leaderElect && !dryRun
+          ? { name, namespace, identity: `${hostname()}_${randomUUID()}`, ...times }
+          : undefined,
+      webhook: webhookAddress && { address: webhookAddress, certificate, lingerMs: flags.shutdownDelay },
+      healthAddress: unlessOff(flags.healthProbeBindAddress),
+      metricsAddress: unlessOff(flags.metricsBindAddress),
+    }).run(signal);
+  } finally {
+    client.close();
+  }
+}

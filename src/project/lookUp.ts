@@ -1,0 +1,29 @@
+// Finds the parts of a project by the names that a user gave.
+import { clusterControllersOf } from '../table/agent.js';
+import { type Controller, type Project, programsOf } from '../table/model.js';
+import { suggest } from '../text/suggest.js';
+import { UsageError } from './UsageError.js';
+
+export function lookUp<T>(what: string, name: string, known: ReadonlyMap<string, T>): T {
+  const found = known.get(name);
+  if (found === undefined) throw new UsageError(`unknown ${what} "${name}". ${suggest(name, known.keys())}`);
+  return found;
+}
+
+export function chosenControllers(project: Project, names: readonly string[] | undefined): Controller[] {
+  const known = clusterControllersOf(project);
+  if (known.size === 0) throw new Error('schema/ declares no Controller');
+  return [...new Set(names ?? known.keys())].map((name) => {
+    const { agent } = project.controllers.get(name) ?? {};
+    if (agent) throw new UsageError(`${name} is the agent of ${agent.of}, and "interlock agent" runs it`);
+    return lookUp('controller', name, known);
+  });
+}
+
+/** The controller that has this name, or that has a table of this name. */
+export function controllerOf({ controllers }: Project, name: string): Controller {
+  const byName = [...controllers.values()].flatMap((controller) =>
+    [controller, ...programsOf(controller)].map((named) => [named.name, controller] as const),
+  );
+  return lookUp('table', name, new Map(byName));
+}
