@@ -3,10 +3,10 @@ import { z } from 'zod';
 import { installationFormat } from '../synth/installation.js';
 import * as decision from '../table/format/decision.js';
 import * as documents from '../table/format/documents.js';
+import type { Form } from '../table/format/parts.js';
 import { resourceSchemaFormat, schemaFormat } from '../table/format/schema.js';
 import { stepFormats } from '../table/format/steps.js';
-import { type Json, type JsonObject, isJsonObject, own } from '../object/json.js';
-import { KEY_HELP } from './keyHelp.js';
+import { type Json, type JsonObject, isJsonObject } from '../object/json.js';
 
 const DOCUMENTS: Readonly<Record<documents.DocumentKind, z.ZodType>> = {
   Controller: documents.controllerFormat,
@@ -21,74 +21,39 @@ const DOCUMENTS: Readonly<Record<documents.DocumentKind, z.ZodType>> = {
   Verification: documents.verificationFormat,
 };
 
-const ref = (name: string): JsonObject => ({ $ref: `#/definitions/${name}` });
-const listOf = (items: Json): JsonObject => ({ type: 'array', items });
-const mapOf = (additionalProperties: Json): JsonObject => ({ type: 'object', additionalProperties });
 const TEXT = { type: 'string' };
-const [STEPS, SCHEMA] = [listOf(ref('step')), ref('schema')];
 
-/** The parts that the compiler parses later, by `KEY` or by `FORMAT.KEY`. */
-const INNER: Readonly<Record<string, JsonObject>> = {
-  reads: mapOf({ anyOf: [TEXT, ref('read')] }),
-  facts: mapOf(ref('fact')),
-  rows: listOf(ref('row')),
-  groups: mapOf(listOf(ref('row'))),
-  sequences: mapOf(STEPS),
-  do: STEPS,
-  on: mapOf(STEPS),
-  onFault: STEPS,
-  schema: SCHEMA,
-  input: SCHEMA,
-  output: SCHEMA,
-  returns: SCHEMA,
-  parameters: mapOf(SCHEMA),
-  'Verification.outside': SCHEMA,
-  'Procedure.subject': ref('read'),
-  'schema.properties': mapOf(SCHEMA),
-  'schema.items': SCHEMA,
-  'schema.additionalProperties': { anyOf: [SCHEMA, { type: 'boolean' }] },
-  'schema.type': { enum: ['object', 'array', 'string', 'integer', 'number', 'boolean', 'conditions'] },
-};
-
-/** `parent` is the format, or the key of the mapping that this one is inside. */
-function described(node: Json | undefined, parent: string): Json | undefined {
+/** Points each part that `nested` has marked with a form at the definition of that form. */
+function linked(node: Json | undefined): Json | undefined {
+  if (Array.isArray(node)) return node.map((item) => linked(item) ?? null);
   if (!isJsonObject(node)) return node;
-  const { properties, items, additionalProperties } = node;
-  const fields = Object.entries((properties ?? {}) as JsonObject).map(([key, field]): [string, Json] => {
-    const inner = own(INNER, `${parent}.${key}`) ?? own(INNER, key) ?? (described(field, key) as JsonObject);
-    const description = own(own(KEY_HELP, parent), key) ?? own(KEY_HELP.anywhere, key);
-    // In this draft nothing counts beside a $ref.
-    return [key, { description, ...(inner.$ref ? { allOf: [inner] } : inner) }];
-  });
-  return {
-    ...node,
-    $schema: undefined,
-    properties: properties && Object.fromEntries(fields),
-    items: described(items, parent),
-    additionalProperties: described(additionalProperties, parent),
-  };
+  if (typeof node.form !== 'string')
+    return Object.fromEntries(Object.entries(node).map(([key, child]) => [key, linked(child)]));
+  const link = { $ref: `#/definitions/${node.form}` };
+  // In this draft nothing counts beside a $ref.
+  return node.description ? { description: node.description, allOf: [link] } : link;
 }
 
-function schemaOf(format: z.ZodType, name: string): JsonObject {
-  return described(z.toJSONSchema(format, { io: 'input', target: 'draft-7' }) as JsonObject, name) as JsonObject;
+function schemaOf(format: z.ZodType): JsonObject {
+  const schema = z.toJSONSchema(format, { io: 'input', target: 'draft-7' }) as JsonObject;
+  return linked({ ...schema, $schema: undefined }) as JsonObject;
 }
 
 export function editorSchemas(): Record<'documents' | 'installation', JsonObject> {
   const $schema = 'http://json-schema.org/draft-07/schema#';
-  const anyOf = (name: string, formats: z.ZodType[]): JsonObject[] => formats.map((format) => schemaOf(format, name));
   const { actingRowFormat, guardRowFormat, groupFormat, includeFormat, factFormats, readFormat } = decision;
-  const definitions = {
-    read: schemaOf(readFormat, 'read'),
-    fact: { anyOf: [TEXT, ...anyOf('fact', Object.values(factFormats))] },
-    row: { anyOf: anyOf('row', [actingRowFormat, guardRowFormat, groupFormat, includeFormat]) },
-    step: { anyOf: anyOf('step', Object.values(stepFormats)) },
-    schema: { anyOf: anyOf('schema', [schemaFormat, resourceSchemaFormat]) },
+  const definitions: Record<Form, JsonObject> = {
+    read: { anyOf: [TEXT, schemaOf(readFormat)] },
+    fact: { anyOf: [TEXT, ...Object.values(factFormats).map(schemaOf)] },
+    row: { anyOf: [actingRowFormat, guardRowFormat, groupFormat, includeFormat].map(schemaOf) },
+    step: { anyOf: Object.values(stepFormats).map(schemaOf) },
+    schema: { anyOf: [schemaFormat, resourceSchemaFormat].map(schemaOf) },
   };
   const byKind = Object.entries(DOCUMENTS).map(([kind, format]) => ({
     if: { required: ['kind'], properties: { kind: { const: kind } } },
-    then: schemaOf(format, kind),
+    then: schemaOf(format),
   }));
-  const { properties, required } = schemaOf(documents.headerFormat, 'header');
+  const { properties, required } = schemaOf(documents.headerFormat);
   return {
     documents: {
       $schema,
@@ -99,6 +64,6 @@ export function editorSchemas(): Record<'documents' | 'installation', JsonObject
       allOf: byKind,
       definitions,
     },
-    installation: { ...schemaOf(installationFormat, 'installation'), $schema, title: 'interlock.yaml' },
+    installation: { ...schemaOf(installationFormat), $schema, title: 'interlock.yaml' },
   };
 }

@@ -21,23 +21,32 @@ export function ownNamespaceOf(name: string): string {
 }
 
 export const installationFormat = mapping({
-  name: slug.max(40).default(DEFAULT_NAME),
+  name: slug.max(40).default(DEFAULT_NAME).describe('Of every object. Two installations need different names.'),
   namespace: z
     .string()
     .max(63)
     .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/, 'use lower-case letters, digits and "-"')
-    .optional(),
-  image: z.string().regex(/^\S+$/, 'expected an image reference').default('localhost/interlock:dev'),
-  replicas: z.int().min(1).default(2),
-  controllers: z.array(z.string()).min(1).optional(),
-  featureGates: z.record(z.string(), z.boolean()).nullish(),
-  settings: z.record(z.string(), scalar).nullish(),
-  certificates: z.enum(['self', 'cert-manager']).default('self'),
-  admissionPolicies: z.boolean().default(true),
+    .optional()
+    .describe('Default: NAME-system. Any other must exist.'),
+  image: z
+    .string()
+    .regex(/^\S+$/, 'expected an image reference')
+    .default('localhost/interlock:dev')
+    .describe('Of the Deployment.'),
+  replicas: z.int().min(1).default(2).describe('One leads, and all serve.'),
+  controllers: z.array(z.string()).min(1).optional().describe('Default: all.'),
+  featureGates: z.record(z.string(), z.boolean()).nullish().describe('Gates with a fixed value.'),
+  settings: z.record(z.string(), scalar).nullish().describe('By controller.setting.'),
+  certificates: z
+    .enum(['self', 'cert-manager'])
+    .default('self')
+    .describe('Who issues the certificate of the webhooks.'),
+  admissionPolicies: z.boolean().default(true).describe('With false every guard is a webhook.'),
   memory: z
     .string()
     .regex(/^[1-9]\d*[MG]i$/, 'write it as 512Mi or 2Gi')
-    .default('1Gi'),
+    .default('1Gi')
+    .describe('The request and the limit.'),
   ...podFormat,
 });
 

@@ -25,30 +25,67 @@ const quantities = z.record(z.string(), text.refine(isQuantity, 'write a quantit
 const port = z.int().min(1).max(65535);
 
 export const podFormat = {
-  imagePullSecrets: z.array(mapping({ name })).optional(),
-  nodeSelector: z.record(z.string(), text).optional(),
+  imagePullSecrets: z
+    .array(mapping({ name: name.describe("A Secret in the installation's namespace.") }))
+    .optional()
+    .describe('As in a pod.'),
+  nodeSelector: z.record(z.string(), text).optional().describe('As in a pod.'),
   tolerations: z
     .array(
       mapping({
-        key: z.string().optional(),
-        operator: z.enum(['Exists', 'Equal']).optional(),
-        value: text.optional(),
-        effect: z.enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute']).optional(),
-        tolerationSeconds: z.int().optional(),
+        key: z.string().optional().describe('Of the taint. Without one, any.'),
+        operator: z.enum(['Exists', 'Equal']).optional().describe('Default: Equal.'),
+        value: text.optional().describe('Of the taint.'),
+        effect: z
+          .enum(['NoSchedule', 'PreferNoSchedule', 'NoExecute'])
+          .optional()
+          .describe('Of the taint. Without one, any.'),
+        tolerationSeconds: z.int().optional().describe('How long the pod stays under a NoExecute taint.'),
       }),
     )
-    .optional(),
-  priorityClassName: name.optional(),
-  resources: mapping({ requests: quantities, limits: quantities }).optional(),
-  env: z.array(mapping({ name, value: text.optional(), valueFrom: fields.optional() })).optional(),
-  volumes: z.array(z.looseObject({ name })).optional(),
-  volumeMounts: z.array(z.looseObject({ name, mountPath: z.string().startsWith('/') })).optional(),
-  hostNetwork: z.boolean().default(false),
+    .optional()
+    .describe('As in a pod.'),
+  priorityClassName: name.optional().describe('As in a pod.'),
+  resources: mapping({
+    requests: quantities.describe('Quantities by resource.'),
+    limits: quantities.describe('Quantities by resource.'),
+  })
+    .optional()
+    .describe('As in a container. A figure for memory here wins over the key memory.'),
+  env: z
+    .array(
+      mapping({
+        name: name.describe('Of the variable.'),
+        value: text.optional().describe('Its text.'),
+        valueFrom: fields.optional().describe('Where the kubelet gets it.'),
+      }),
+    )
+    .optional()
+    .describe('As in a container.'),
+  volumes: z
+    .array(z.looseObject({ name: name.describe('What volumeMounts calls it.') }))
+    .optional()
+    .describe('As in a pod. They come beside the Secrets that controllers mount.'),
+  volumeMounts: z
+    .array(
+      z.looseObject({
+        name: name.describe('One of volumes.'),
+        mountPath: z.string().startsWith('/').describe('In the container.'),
+      }),
+    )
+    .optional()
+    .describe("As in a container. One at the path of a controller's Secret takes its place."),
+  hostNetwork: z
+    .boolean()
+    .default(false)
+    .describe("Use the node's network. Each replica then needs a node of its own."),
   ports: mapping({
-    metrics: port.default(DEFAULT_PORTS.metrics),
-    health: port.default(DEFAULT_PORTS.health),
-    webhook: port.default(DEFAULT_PORTS.webhook),
-  }).default(DEFAULT_PORTS),
+    metrics: port.default(DEFAULT_PORTS.metrics).describe('/metrics.'),
+    health: port.default(DEFAULT_PORTS.health).describe('/healthz and /readyz.'),
+    webhook: port.default(DEFAULT_PORTS.webhook).describe('Admission.'),
+  })
+    .default(DEFAULT_PORTS)
+    .describe('Where the pod listens.'),
 };
 
 export type PodOptions = z.infer<z.ZodObject<typeof podFormat>>;

@@ -1,42 +1,88 @@
 import { z } from 'zod';
-import { cel, description, fields, identifier, mapping, nested, scalar, slug, template } from './parts.js';
+import {
+  cel,
+  description,
+  effectInput,
+  fields,
+  identifier,
+  labelSelector,
+  mapping,
+  rows,
+  scalar,
+  slug,
+  steps,
+  template,
+  variable,
+} from './parts.js';
 
 export const readFormat = mapping({
-  kind: z.string(),
-  name: template.optional(),
-  names: template.optional(),
-  namespace: template.optional(),
-  by: fields.optional(),
-  having: z.string().optional(),
-  selector: template.optional(),
-  where: cel.optional(),
-  live: z.boolean().default(false),
-  watch: z.boolean().default(true),
-  within: identifier.optional(),
-  errorAs: identifier.optional(),
+  kind: z.string().describe('A declared kind, or any that is built in.'),
+  name: template.optional().describe('Gives that object, or null.'),
+  names: template.optional().describe('Gives those of these objects that exist.'),
+  namespace: template.optional().describe('Without it a list is from all.'),
+  by: fields.optional().describe('One field path and its value. It is indexed.'),
+  having: z.string().optional().describe('A field path that has any value. It is indexed.'),
+  selector: labelSelector,
+  where: cel.optional().describe('CEL over each object, it.'),
+  live: z.boolean().default(false).describe('Ask the API server each time.'),
+  watch: z.boolean().default(true).describe('With false it is live, with no cache and no wake-up.'),
+  within: identifier.optional().describe('The setting that lists the only namespaces that it may read.'),
+  errorAs: identifier.optional().describe('A failed read finds nothing, and this variable is its error.'),
 });
 
 export const factFormats = {
-  gate: mapping({ gate: z.string() }),
-  probe: mapping({ probe: z.string(), with: template.optional(), value: cel.optional() }),
-  after: mapping({ after: cel }),
-  dryRun: mapping({ dryRun: fields, as: identifier.optional() }),
+  gate: mapping({ gate: z.string().describe('Whether this feature gate is on.') }),
+  probe: mapping({
+    probe: z.string().describe('A read-only effect. It is asked only when all else in a row matches.'),
+    with: effectInput,
+    value: cel.optional().describe("CEL over the probe's result."),
+  }),
+  after: mapping({
+    after: cel.describe('CEL for a timestamp. The fact is whether it has come, and the object is woken then.'),
+  }),
+  dryRun: mapping({
+    dryRun: fields.describe('A manifest. The fact is what the API server would say to creating it.'),
+    as: variable.optional(),
+  }),
 };
 
-const when = z.record(z.string(), z.union([scalar, z.array(scalar).min(1)], 'expected a value or a list of values'));
-const row = { name: slug, description, when: when.default({}), impossible: z.string().optional() };
+const when = z
+  .record(z.string(), z.union([scalar, z.array(scalar).min(1)], 'expected a value or a list of values'))
+  .describe('For each fact, a value or a list of values.');
+const row = {
+  name: slug.describe('Logs, metrics and explain show it.'),
+  description,
+  when: when.default({}),
+  impossible: z.string().optional().describe('Why this cannot happen. Verify checks that it does not.'),
+};
 
-export const groupFormat = mapping({ group: slug, description, when, rows: z.array(nested).min(1) });
+export const groupFormat = mapping({
+  group: slug.describe('Names rows that share this "when".'),
+  description,
+  when,
+  rows,
+});
 
-export const includeFormat = mapping({ include: slug, when: when.default({}) });
+export const includeFormat = mapping({
+  include: slug.describe("Puts a fragment's group here."),
+  when: when.default({}),
+});
 
 export const actingRowFormat = mapping({
   ...row,
-  idle: z.literal(true).optional(),
-  do: z.array(nested).min(1).optional(),
-  waitsFor: z.string().optional(),
-  recheck: z.string().optional(),
-  fresh: z.array(identifier).min(1).optional(),
+  idle: z.literal(true).optional().describe('There is nothing to do.'),
+  do: steps.optional(),
+  waitsFor: z.string().optional().describe('What has to happen next, for people.'),
+  recheck: z.string().optional().describe('Decide again after this long.'),
+  fresh: z
+    .array(identifier)
+    .min(1)
+    .optional()
+    .describe('The row wins only if it still does when these reads are live.'),
 });
 
-export const guardRowFormat = mapping({ ...row, allow: z.literal(true).optional(), deny: z.string().optional() });
+export const guardRowFormat = mapping({
+  ...row,
+  allow: z.literal(true).optional().describe('Admit the request.'),
+  deny: z.string().optional().describe('Refuse the request, with this message.'),
+});

@@ -1,48 +1,93 @@
 import { z } from 'zod';
-import { cel, fields, identifier, mapping, named, nested, slug, template } from './parts.js';
+import {
+  cel,
+  effectInput,
+  effectName,
+  fields,
+  identifier,
+  mapping,
+  named,
+  slug,
+  steps,
+  template,
+  variable,
+} from './parts.js';
 
-/** The object that a step writes: `self`, a read, or a loop variable. With `?` the step is skipped if it is absent. */
 const object = z
   .string()
   .regex(/^[a-zA-Z][a-zA-Z0-9]*\??$/, 'name self, a read or a loop variable')
-  .default('self');
-const steps = z.array(nested).min(1);
-const on = z.record(z.string(), steps);
+  .default('self')
+  .describe('What is written: self, a read or a loop variable. With ? the step is skipped if it is absent.');
+const on = z
+  .record(z.string(), steps)
+  .optional()
+  .describe('For each fault, the steps after which the pass has failed.');
+const finalizer = z.string().describe('The finalizer. Those of others stay.');
 const made = {
-  owner: identifier.optional(),
-  as: identifier.optional(),
-  on: on.optional(),
+  owner: identifier.optional().describe('Its owner. What self applies and owns is repaired when it drifts or goes.'),
+  as: variable.optional(),
+  on,
 };
 
 export const stepFormats = {
   call: mapping({
-    call: z.string(),
-    with: template.optional(),
-    as: identifier.optional(),
-    on: on.optional(),
-    cases: z.array(mapping({ when: cel, do: steps })).optional(),
+    call: effectName,
+    with: effectInput,
+    as: variable.optional(),
+    on,
+    cases: z
+      .array(mapping({ when: cel.describe('CEL over the result.'), do: steps }))
+      .optional()
+      .describe('The first that matches runs, and ends the row.'),
   }),
-  patch: mapping({ patch: fields, object, on: on.optional() }),
-  status: mapping({ status: fields, object }),
-  replace: mapping({ replace: fields, object }),
-  condition: mapping({ condition: fields, object }),
-  removeCondition: mapping({ removeCondition: z.string(), object }),
-  addFinalizer: mapping({ addFinalizer: z.string(), object }),
-  removeFinalizer: mapping({ removeFinalizer: z.string(), object }),
-  addOwner: mapping({ addOwner: identifier, object }),
-  create: mapping({ create: fields, ...made, controller: z.literal(true).optional() }),
-  apply: mapping({ apply: fields, ...made, when: cel.optional() }),
-  prune: mapping({ prune: z.array(z.string()).min(1) }),
-  delete: mapping({ delete: identifier }),
-  event: mapping({ event: fields, object }),
-  run: mapping({ run: slug, with: named(template), object }),
-  forEach: mapping({ forEach: cel, as: identifier, limit: z.int().min(1), do: steps }),
-  confirm: mapping({ confirm: z.array(identifier).min(1) }),
-  fail: mapping({ fail: z.string() }),
-  dismiss: mapping({ dismiss: z.literal('fault') }),
-  decide: mapping({ decide: z.literal('again') }),
-  reply: mapping({ reply: template }),
-  refuse: mapping({ refuse: z.string(), message: z.string() }),
+  patch: mapping({ patch: fields.describe('Merges fields, labels and annotations. Null removes one.'), object, on }),
+  status: mapping({ status: fields.describe('Merges fields of the status.'), object }),
+  replace: mapping({ replace: fields.describe('By path, replaces a field whole.'), object }),
+  condition: mapping({ condition: fields.describe('Sets one condition: type, status, reason and message.'), object }),
+  removeCondition: mapping({ removeCondition: z.string().describe('The type of the condition.'), object }),
+  addFinalizer: mapping({ addFinalizer: finalizer, object }),
+  removeFinalizer: mapping({ removeFinalizer: finalizer, object }),
+  addOwner: mapping({ addOwner: identifier.describe('The object that becomes an owner.'), object }),
+  create: mapping({
+    create: fields.describe('A manifest.'),
+    ...made,
+    controller: z.literal(true).optional().describe('The owner is its controller.'),
+  }),
+  apply: mapping({
+    apply: fields.describe('A manifest, for a forced server-side apply.'),
+    ...made,
+    when: cel.optional().describe('CEL. The object is applied only if this holds.'),
+  }),
+  prune: mapping({
+    prune: z
+      .array(z.string())
+      .min(1)
+      .describe('Kinds. Deletes the children that this table applied earlier, and this row has not.'),
+  }),
+  delete: mapping({ delete: identifier.describe('The object.') }),
+  event: mapping({ event: fields.describe('An Event: type, reason and note.'), object }),
+  run: mapping({
+    run: slug.describe('A sequence.'),
+    with: named(template).describe('The parameters of the sequence. Their strings may hold ${CEL}.'),
+    object,
+  }),
+  forEach: mapping({
+    forEach: cel.describe('CEL for a list.'),
+    as: variable,
+    limit: z.int().min(1).describe('Items past it are left to the next pass.'),
+    do: steps,
+  }),
+  confirm: mapping({
+    confirm: z.array(identifier).min(1).describe('Facts to read again. If one has changed, the table decides again.'),
+  }),
+  fail: mapping({ fail: z.string().describe('Raises a fault with this message.') }),
+  dismiss: mapping({ dismiss: z.literal('fault').describe('Ends the pass as if it had not failed.') }),
+  decide: mapping({ decide: z.literal('again').describe('Ends the pass, and asks for another.') }),
+  reply: mapping({ reply: template.describe("A procedure's answer.") }),
+  refuse: mapping({
+    refuse: z.string().describe("The name of a procedure's refusal."),
+    message: z.string().describe('Why it refuses.'),
+  }),
 };
 
 export type StepName = keyof typeof stepFormats;
