@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
 /** The pure folders that define a table. Each may import those before it, and every other layer may import them all. */
-const language = ['text', 'object', 'source', 'cel', 'table'];
+const language = ['text', 'object', 'source', 'cel', 'openapi', 'table'];
 /** Each folder of the framework, and the folders that it may import. */
 const layers = {
   ...Object.fromEntries(language.map((folder, index) => [folder, language.slice(0, index)])),

@@ -9,7 +9,8 @@ import { loadProject } from '../project/loadProject.js';
 import { asInExample } from '../table/agent.js';
 import { type Json, type JsonObject, type KubeObject, own, objectKey } from '../object/json.js';
 import type { Project, Resource, Row } from '../table/model.js';
-import { pruned, whyInvalid } from '../table/schemaAdmission.js';
+import { pruned } from '../openapi/pruned.js';
+import { whyInvalid } from '../openapi/whyInvalid.js';
 import { currentAnswer } from '../verify/models/cache.js';
 
 export interface RowQuestion {

@@ -1,5 +1,5 @@
 import { type SourceFile, VariableDeclarationKind } from 'ts-morph';
-import type { OpenApiSchema } from '../table/format/schema.js';
+import type { OpenApiSchema } from '../openapi/OpenApiSchema.js';
 import type { Controller, Effect, Setting } from '../table/model.js';
 import { camelCase } from '../text/camelCase.js';
 import { declareType, kindsIn, pascalCase, resourceTypeOf } from './schemaTypes.js';

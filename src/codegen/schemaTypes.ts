@@ -1,5 +1,5 @@
 import { type JSONSchema, compile } from 'json-schema-to-typescript';
-import type { OpenApiSchema } from '../table/format/schema.js';
+import type { OpenApiSchema } from '../openapi/OpenApiSchema.js';
 import type { Resource } from '../table/model.js';
 
 export const BANNER = '// Written by `interlock codegen` from schema/. Do not edit.';

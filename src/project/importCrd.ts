@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { NEVER_PRUNED } from '../object/neverPruned.js';
 import { API_VERSION } from '../table/format/documents.js';
-import { fields, mapping } from '../table/format/parts.js';
+import { fields, mapping } from '../source/formats.js';
 import { type JsonObject, isJsonObject } from '../object/json.js';
 import type { Source } from '../source/Source.js';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Access, accessOf, asRun } from '../table/analysis/access.js';
 import { clusterControllersOf } from '../table/agent.js';
-import { mapping, scalar, slug } from '../table/format/parts.js';
+import { mapping, scalar, slug } from '../source/formats.js';
 import type { Controller, Guard, Project } from '../table/model.js';
 import { mapAll } from '../source/problem.js';
 import { messageOf } from '../text/messageOf.js';

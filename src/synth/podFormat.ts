@@ -1,7 +1,7 @@
 // The keys of interlock.yaml that shape the pod. They are written as in Kubernetes, which judges what is not checked here.
 import { z } from 'zod';
 import { Quantity } from '../object/quantity.js';
-import { fields, mapping } from '../table/format/parts.js';
+import { fields, mapping } from '../source/formats.js';
 import { mapAll } from '../source/problem.js';
 import type { Source } from '../source/Source.js';
 

@@ -1,6 +1,6 @@
 // What one method of an Effects document compiles to.
 import type { ValueType } from '../cel/valueType.js';
-import type { OpenApiSchema } from './format/schema.js';
+import type { OpenApiSchema } from '../openapi/OpenApiSchema.js';
 
 export type Duration = { ms: number } | { setting: string };
 

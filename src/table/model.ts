@@ -1,7 +1,7 @@
 // What the declarations compile to. The engine, the runtime and the generators all work from these.
 import type { Expression } from '../cel/expression.js';
 import type { Json } from '../object/json.js';
-import type { OpenApiSchema } from './format/schema.js';
+import type { OpenApiSchema } from '../openapi/OpenApiSchema.js';
 import type { Effect } from './effect.js';
 import type { Resource } from './resource.js';
 import type { Fact, Gate, Guard, Procedure, Program, Sweep, Table } from './program.js';

@@ -2,7 +2,7 @@
 import type { CelExpression, Expression } from '../cel/expression.js';
 import type { Position } from '../source/problem.js';
 import type { ValueType } from '../cel/valueType.js';
-import type { OpenApiSchema } from './format/schema.js';
+import type { OpenApiSchema } from '../openapi/OpenApiSchema.js';
 import type { Instruction } from './instruction.js';
 import type { Duration, Effect } from './effect.js';
 import type { Resource } from './resource.js';

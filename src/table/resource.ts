@@ -3,7 +3,7 @@ import type { ApiResource } from '../object/ApiResource.js';
 import type { Source } from '../source/Source.js';
 import type { ObjectType } from '../cel/valueType.js';
 import type { ResourceDeclaration } from './format/documents.js';
-import type { OpenApiSchema } from './format/schema.js';
+import type { OpenApiSchema } from '../openapi/OpenApiSchema.js';
 
 export interface Resource extends ApiResource {
   description: string | undefined;

@@ -1,6 +1,6 @@
 // What a Verification document compiles to.
 import type { Expression } from '../cel/expression.js';
-import type { OpenApiSchema } from './format/schema.js';
+import type { OpenApiSchema } from '../openapi/OpenApiSchema.js';
 import type { Json, JsonObject } from '../object/json.js';
 import type { Bindings, Procedure, Runnable } from './program.js';
 import type { Resource } from './resource.js';

@@ -1,4 +1,4 @@
-import type { OpenApiSchema } from '../format/schema.js';
+import type { OpenApiSchema } from '../../openapi/OpenApiSchema.js';
 import type { Resource } from '../model.js';
 import { objectTypeOf } from './resource.js';
 

@@ -4,11 +4,13 @@ import { needsTheServer } from '../../cel/serverOnly.js';
 import { versionsIn } from './resource.js';
 import { fieldSchemas, typeOfSchema } from './schema.js';
 import { compileTyped } from '../../cel/expression.js';
-import type { OpenApiSchema } from '../format/schema.js';
+import type { OpenApiSchema } from '../../openapi/OpenApiSchema.js';
 import type { Project } from '../model.js';
 import { SchemaError, mapAll } from '../../source/problem.js';
 import { messageOf } from '../../text/messageOf.js';
-import { celNameOf, pruned, whyInvalid } from '../schemaAdmission.js';
+import { celNameOf } from '../../openapi/celNameOf.js';
+import { pruned } from '../../openapi/pruned.js';
+import { whyInvalid } from '../../openapi/whyInvalid.js';
 import type { Source } from '../../source/Source.js';
 import { BOOL, DYN } from '../../cel/valueType.js';
 

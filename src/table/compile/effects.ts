@@ -1,5 +1,5 @@
 import { effectsFormat } from '../format/documents.js';
-import type { OpenApiSchema } from '../format/schema.js';
+import type { OpenApiSchema } from '../../openapi/OpenApiSchema.js';
 import type { Effect } from '../model.js';
 import { mapAll } from '../../source/problem.js';
 import type { Source } from '../../source/Source.js';

@@ -1,5 +1,5 @@
 import { resourceFormat } from '../format/documents.js';
-import type { OpenApiSchema } from '../format/schema.js';
+import type { OpenApiSchema } from '../../openapi/OpenApiSchema.js';
 import { isJsonObject } from '../../object/json.js';
 import type { Resource } from '../model.js';
 import { mapAll } from '../../source/problem.js';

@@ -1,4 +1,5 @@
-import { type OpenApiSchema, resourceSchemaFormat, schemaFormat } from '../format/schema.js';
+import type { OpenApiSchema } from '../../openapi/OpenApiSchema.js';
+import { resourceSchemaFormat, schemaFormat } from '../format/schema.js';
 import type { Resource } from '../model.js';
 import { mapAll } from '../../source/problem.js';
 import type { Source } from '../../source/Source.js';

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { type Scope, compileTyped, withVariable } from '../../cel/expression.js';
 import { verificationFormat } from '../format/documents.js';
-import type { OpenApiSchema } from '../format/schema.js';
+import type { OpenApiSchema } from '../../openapi/OpenApiSchema.js';
 import type { JsonObject } from '../../object/json.js';
 import type { Bindings, Controller, Runnable } from '../model.js';
 import { mapAll } from '../../source/problem.js';

@@ -1,19 +1,6 @@
 import { z } from 'zod';
-import {
-  cel,
-  description,
-  effectInput,
-  fields,
-  identifier,
-  labelSelector,
-  mapping,
-  rows,
-  scalar,
-  slug,
-  steps,
-  template,
-  variable,
-} from './parts.js';
+import { cel, description, effectInput, identifier, labelSelector, rows, steps, template, variable } from './parts.js';
+import { fields, mapping, scalar, slug } from '../../source/formats.js';
 
 export const readFormat = mapping({
   kind: z.string().describe('A declared kind, or any that is built in.'),

@@ -5,22 +5,19 @@ import {
   describeRest,
   description,
   effectName,
-  fields,
   identifier,
   labelSelector,
-  mapping,
   named,
   nested,
   openApiSchema,
   requiredDescription,
   rows,
-  scalar,
-  slug,
   steps,
   template,
   typeName,
   variable,
 } from './parts.js';
+import { fields, mapping, scalar, slug } from '../../source/formats.js';
 
 export const API_VERSION = 'interlock.dev/v1alpha1';
 /** At the top of a document of `schema/FOLDER/`, this gives editors the JSON Schema that codegen writes. */

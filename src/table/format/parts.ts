@@ -1,33 +1,15 @@
-// What the formats are built from. The help that an editor shows for a key is its `describe`.
+// The pieces that several kinds of document share. The help that an editor shows for a key is its `describe`.
 import { z } from 'zod';
-import { suggest } from '../../text/suggest.js';
-
-/** A mapping in which an unknown key is an error that names the nearest known one. */
-export function mapping<TShape extends z.ZodRawShape>(shape: TShape): z.ZodObject<TShape, z.core.$strict> {
-  return z.strictObject(shape, {
-    error: (issue) => {
-      if (issue.code !== 'unrecognized_keys') return undefined;
-      const [key = ''] = issue.keys;
-      if (key.includes(' ')) return `Unknown key "${key}". Inside { }, put quotes around a text that holds a comma.`;
-      return `Unknown key "${key}". ${suggest(key, Object.keys(shape))}`;
-    },
-  });
-}
+import { fields } from '../../source/formats.js';
 
 export const identifier = z.string().regex(/^[a-zA-Z][a-zA-Z0-9]*$/, 'use letters and digits only, as in "diskPath"');
 export const typeName = z.string().regex(/^[A-Z][a-zA-Z0-9]*$/, 'use CamelCase, as in "NotFound"');
-export const slug = z
-  .string()
-  .max(63)
-  .regex(/^[a-z]([-a-z0-9]*[a-z0-9])?$/, 'use lower-case words joined by "-", as in "hand-over"');
 const DESCRIPTION_HELP = 'For people. Generated pages and types show it.';
 export const requiredDescription = z.string().describe(DESCRIPTION_HELP);
 export const description = z.string().optional().describe(DESCRIPTION_HELP);
 export const cel = z.string({ error: 'expected a CEL expression in a string' });
 /** A value whose strings may hold `${CEL}`. The compiler checks it against the type of the place where it goes. */
 export const template = z.unknown().refine((value) => value !== undefined);
-export const scalar = z.union([z.string(), z.number(), z.boolean()], 'expected a string, a number or a boolean');
-export const fields = z.record(z.string(), z.unknown(), 'expected a mapping');
 
 /** The parts that have several forms, or hold more of their own sort. */
 export type Form = 'read' | 'fact' | 'row' | 'step' | 'schema';

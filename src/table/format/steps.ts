@@ -1,17 +1,6 @@
 import { z } from 'zod';
-import {
-  cel,
-  effectInput,
-  effectName,
-  fields,
-  identifier,
-  mapping,
-  named,
-  slug,
-  steps,
-  template,
-  variable,
-} from './parts.js';
+import { cel, effectInput, effectName, identifier, named, steps, template, variable } from './parts.js';
+import { fields, mapping, slug } from '../../source/formats.js';
 
 const object = z
   .string()

@@ -12,7 +12,8 @@ import {
   sameJson,
 } from '../../object/json.js';
 import type { Resource } from '../../table/model.js';
-import { pruned, whyInvalid } from '../../table/schemaAdmission.js';
+import { pruned } from '../../openapi/pruned.js';
+import { whyInvalid } from '../../openapi/whyInvalid.js';
 
 /** A held object's version matters only in whether it is still the stored one, so these two stand for all. */
 export const CURRENT = 'current';

@@ -1,44 +1,15 @@
-// What the API server does to a value under a CRD's schema: prune it, default it, validate it.
+// Validates a value against a CRD's schema and its CEL rules, as the API server does.
 import { Ajv, type ValidateFunction } from 'ajv';
 import { libraryCel } from '../cel/library.js';
 import { needsTheServer } from '../cel/serverOnly.js';
 import { toCel } from '../cel/values.js';
-import type { OpenApiSchema } from './format/schema.js';
 import { type Json, type JsonObject, isJsonObject, own } from '../object/json.js';
 import { DYN } from '../cel/valueType.js';
-
-const CEL_KEYWORDS =
-  /^(true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)$/;
-const ESCAPES: Readonly<Record<string, string>> = {
-  __: '__underscores__',
-  '.': '__dot__',
-  '-': '__dash__',
-  '/': '__slash__',
-};
+import { celNameOf } from './celNameOf.js';
+import type { OpenApiSchema } from './OpenApiSchema.js';
 
 let ajv: Ajv | undefined;
 const validators = new WeakMap<OpenApiSchema, ValidateFunction>();
-
-/** A property's name as the rules of a CRD spell it. */
-export function celNameOf(property: string): string {
-  return CEL_KEYWORDS.test(property)
-    ? `__${property}__`
-    : property.replace(/__|[./-]/g, (found) => ESCAPES[found] ?? found);
-}
-
-/** Drops undeclared fields and stray nulls, and fills in defaults. */
-export function pruned(value: Json, schema: OpenApiSchema): Json {
-  const { items, properties = {}, additionalProperties } = schema;
-  if (Array.isArray(value)) return items ? value.map((item) => pruned(item, items)) : value;
-  if (!isJsonObject(value)) return value;
-  const fields = Object.keys({ ...value, ...properties }).flatMap((name): [string, Json][] => {
-    const [given, declared] = [own(value, name), own(properties, name) ?? additionalProperties];
-    if (!declared) return given !== undefined && schema['x-kubernetes-preserve-unknown-fields'] ? [[name, given]] : [];
-    const field = given === undefined || (given === null && !declared.nullable) ? declared.default : given;
-    return field === undefined ? [] : [[name, pruned(field, declared)]];
-  });
-  return Object.fromEntries(fields);
-}
 
 /** OpenAPI 3.0 as JSON Schema. */
 function forAjv(schema: unknown): unknown {
