@@ -53,7 +53,18 @@ export function inferType(node: ASTNode, context: Inference): ValueType {
       return inferCall(node, context);
     case 'rcall':
       return inferMethod(node, context);
-    default:
+    case '==':
+    case '!=':
+    case '<':
+    case '<=':
+    case '>':
+    case '>=':
+    case 'in':
+    case '+':
+    case '-':
+    case '*':
+    case '/':
+    case '%':
       return inferOperator(node, node.args, context);
   }
 }

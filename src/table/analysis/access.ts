@@ -195,7 +195,19 @@ function accessOfStep(step: Instruction, program: Program, controllers: readonly
       return grant(step.target.resource, ['delete'], `delete ${step.target.variable}`);
     case 'event':
       return recording(step.target.resource, namespace, 'event');
-    default:
+    case 'call':
+    case 'bind':
+    case 'jump':
+    case 'loop':
+    case 'next':
+    case 'forget':
+    case 'confirm':
+    case 'fail':
+    case 'dismiss':
+    case 'again':
+    case 'reply':
+    case 'refuse':
+    case 'end':
       return [];
   }
 }

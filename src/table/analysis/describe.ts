@@ -90,7 +90,11 @@ function describeInstruction(step: Instruction, known: Known): string | undefine
       return filledIn(`refuse with ${step.name.text}`, known);
     case 'loop':
       return `for each ${step.variable} of ${filledIn(step.items.text, known)}:`;
-    default:
+    case 'bind':
+    case 'jump':
+    case 'next':
+    case 'forget':
+    case 'end':
       return undefined;
   }
 }

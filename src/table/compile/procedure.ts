@@ -11,7 +11,31 @@ import { compileActing } from './programs.js';
 import { compileReads } from './reads.js';
 import { compileSchema, typeOfSchema } from './schema.js';
 
-const CHANGES: readonly Instruction['op'][] = ['edit', 'create', 'apply', 'prune', 'delete', 'event'];
+function writesToCluster({ op }: Instruction): boolean {
+  switch (op) {
+    case 'edit':
+    case 'create':
+    case 'apply':
+    case 'prune':
+    case 'delete':
+    case 'event':
+      return true;
+    case 'call':
+    case 'bind':
+    case 'jump':
+    case 'loop':
+    case 'next':
+    case 'forget':
+    case 'confirm':
+    case 'fail':
+    case 'dismiss':
+    case 'again':
+    case 'reply':
+    case 'refuse':
+    case 'end':
+      return false;
+  }
+}
 
 export function compileProcedure(source: Source, context: Context): Procedure {
   const { metadata, description, serial, command } = source.parse(procedureFormat);
@@ -55,8 +79,7 @@ function checkSteps({ rows, code, command }: Procedure): void {
         step.position,
         `A procedure runs without the Lease, so it cannot call ${step.effect.name}. Leave that to a table.`,
       );
-    if (command && CHANGES.includes(step.op))
-      problems.add(step.position, 'A command changes nothing. Remove this step.');
+    if (command && writesToCluster(step)) problems.add(step.position, 'A command changes nothing. Remove this step.');
   }
   problems.throwIfAny();
 }

@@ -10,7 +10,7 @@ import { compileFacts } from './facts.js';
 import { Parts } from './Parts.js';
 import { compileReads } from './reads.js';
 import { type RowBody, compileRows, soleAction } from './rows.js';
-import { StepCompiler } from './StepCompiler.js';
+import { StepCompiler } from './steps/StepCompiler.js';
 
 export function compileTable(source: Source, context: Context): Table {
   const { metadata, description, unsettled } = source.parse(tableFormat);
@@ -104,16 +104,13 @@ export function compileActing(
     };
   });
   const onFault = parts.onFault && steps.compileOnFault(parts.onFault);
-  const { code, types, reads } = steps;
   return {
     ...bindings,
     controller: context.controller,
     position: parts.main.position,
-    reads,
-    types,
+    ...steps.compiled,
     facts,
     rows,
-    code,
     onFault,
   };
 }

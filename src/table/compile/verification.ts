@@ -13,7 +13,7 @@ import type { Move, Property, Scenario, Verification } from '../verification.js'
 import { type Context, checkFreeName } from './context.js';
 import { compileReads } from './reads.js';
 import { compileSchema, typeOfSchema } from './schema.js';
-import { StepCompiler } from './StepCompiler.js';
+import { StepCompiler } from './steps/StepCompiler.js';
 
 type Declared = z.infer<typeof verificationFormat>;
 
@@ -98,15 +98,16 @@ function compileMoveSteps(name: string, move: Source, bindings: Bindings, scope:
   const common = { name, description: undefined, position: move.position };
   const action = { type: 'do', start: steps.compileRow(move.at('do')) } as const;
   const rows = [{ ...common, when: [], action, waitsFor: undefined, recheck: undefined }];
+  const { code, types } = steps.compiled;
   return {
     ...bindings,
     ...common,
     kind: 'Move',
     controller: context.controller,
-    types: steps.types,
+    types,
     facts: [],
     rows,
-    code: steps.code,
+    code,
     onFault: undefined,
   };
 }

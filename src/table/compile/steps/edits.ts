@@ -1,13 +1,13 @@
-import { type Expression, type Scope, compileCel } from '../../cel/expression.js';
-import type { Edit } from '../instruction.js';
-import type { Resource } from '../model.js';
-import { mapAll } from '../../source/problem.js';
-import type { Source } from '../../source/Source.js';
-import { compileTemplate } from '../../cel/template.js';
-import { type ObjectType, STRING, type ValueType, objectOf } from '../../cel/valueType.js';
-import type { Context } from './context.js';
-import { fieldType } from './reads.js';
-import { patchTypeOf, statusTypeOf } from './resource.js';
+import { type Expression, type Scope, compileCel } from '../../../cel/expression.js';
+import type { Edit } from '../../instruction.js';
+import type { Resource } from '../../model.js';
+import { mapAll } from '../../../source/problem.js';
+import type { Source } from '../../../source/Source.js';
+import { compileTemplate } from '../../../cel/template.js';
+import { type ObjectType, STRING, type ValueType, objectOf } from '../../../cel/valueType.js';
+import type { Context } from '../context.js';
+import { fieldType } from '../reads.js';
+import { patchTypeOf, statusTypeOf } from '../resource.js';
 
 export type EditStep =
   'patch' | 'status' | 'replace' | 'condition' | 'removeCondition' | 'addFinalizer' | 'removeFinalizer' | 'addOwner';

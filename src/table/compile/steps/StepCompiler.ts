@@ -1,0 +1,84 @@
+import { type Scope, withVariable } from '../../../cel/expression.js';
+import { STRING, TIMESTAMP } from '../../../cel/valueType.js';
+import { LIMITS, beyond } from '../../../source/limits.js';
+import { Problems } from '../../../source/problem.js';
+import type { Source } from '../../../source/Source.js';
+import type { Bindings, Decision, Fact } from '../../model.js';
+import type { Context } from '../context.js';
+import { Assembler } from './Assembler.js';
+import { compileStep } from './compileStep.js';
+import { FAULT, withFault } from './faults.js';
+import type { Draft, Place } from './Place.js';
+
+/** Compiles all the steps of one table, sweep or procedure into one list of instructions. */
+export class StepCompiler {
+  readonly #draft: Draft;
+  readonly #scope: Scope;
+  #stepCount: number = 0;
+
+  constructor(
+    bindings: Bindings & { facts?: readonly Fact[] },
+    scope: Scope,
+    sequences: ReadonlyMap<string, Source>,
+    context: Context,
+  ) {
+    const refusals = bindings.facts?.flatMap((fact) => (fact.form === 'dryRun' && fact.as ? [fact.as] : [])) ?? [];
+    this.#scope = refusals.reduce(
+      (outer, name) => withVariable(outer, name, STRING),
+      withVariable(scope, 'now', TIMESTAMP),
+    );
+    this.#draft = {
+      context,
+      code: new Assembler(),
+      types: new Map(bindings.types).set('fault', FAULT).set('now', TIMESTAMP),
+      reads: new Map(bindings.reads),
+      derived: bindings.derived,
+      facts: new Map(bindings.facts?.map((fact) => [fact.name, fact])),
+      sequences,
+      steps: (steps, place) => this.#steps(steps, place),
+      block: (steps, place) => this.#block(steps, place),
+    };
+  }
+
+  /** The instructions, and the bindings with what the steps have added to them. */
+  get compiled(): Pick<Decision, 'code' | 'types' | 'reads'> {
+    const { code, types, reads } = this.#draft;
+    return { code: code.instructions, types, reads };
+  }
+
+  /** Returns where the steps begin. */
+  compileRow(steps: Source): number {
+    return this.#block(steps, this.#startOfRow());
+  }
+
+  compileOnFault(steps: Source): number {
+    return this.#block(steps, withFault(this.#startOfRow()));
+  }
+
+  #startOfRow(): Place {
+    return { draft: this.#draft, scope: this.#scope, running: [], inLoop: false, pruned: new Set() };
+  }
+
+  #block(steps: Source, place: Place): number {
+    const start = this.#draft.code.label();
+    this.#steps(steps, place);
+    this.#draft.code.emit(steps, { op: 'end' });
+    return start;
+  }
+
+  #steps(steps: Source, start: Place): void {
+    const problems = new Problems();
+    let place = start;
+    for (const step of steps.items()) {
+      // A sequence is written out at each use, so a few nested ones can make millions of steps.
+      if ((this.#stepCount += 1) === LIMITS.steps + 1)
+        step.fail(`With its sequences written out, the table has ${beyond('steps', 'steps')}, which is the limit.`);
+      if (this.#stepCount > LIMITS.steps) break;
+      const next = problems.attempt(() => compileStep(step, place) ?? place);
+      // Without the variable that this step binds, the later ones would only report its absence.
+      if (!next && step.at('as').present) break;
+      place = next ?? place;
+    }
+    problems.throwIfAny();
+  }
+}
