@@ -5,7 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { loadProject, sourcesOf } from '../project/loadProject.js';
 import { messageOf } from '../text/messageOf.js';
-import { type DevCluster, INTERLOCK } from './DevCluster.js';
+import { INTERLOCK } from './commands.js';
+import type { DevCluster } from './DevCluster.js';
 
 // Polled: a watch loses the files that an editor saves by renaming.
 const LOOK_EVERY_MS = 300;

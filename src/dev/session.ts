@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { delimiter, dirname, isAbsolute } from 'node:path';
-import { DevCluster, type DevOptions } from './DevCluster.js';
+import { DevCluster } from './DevCluster.js';
+import type { DevOptions } from './DevOptions.js';
 import { keepReloading } from './reloading.js';
 
 function quoted(word: string): string {
