@@ -45,7 +45,7 @@ export class Site {
     return this.cluster.info.run.find((word) => word.startsWith(`--${name}=`)).slice(name.length + 3);
   }
 
-  /** Adds bound and settled volumes, as the provisioner, the binder and a controller would leave them. */
+  /** Adds bound volumes at rest, as the provisioner, the binder and a controller would leave them. */
   async growTo(count) {
     const [datastore] = await this.vCenter.inventory.findDatastores(DATASTORE, NEVER);
     const names = Array.from({ length: count - this.volumes.length }, () => `pvc-${randomUUID()}`);

@@ -125,7 +125,7 @@ async function measureScale(site) {
   const small = await restart('interlock');
 
   await site.growTo(sizes.resident);
-  // A volume that a VM has is settled too.
+  // A volume that a VM has is at rest too.
   await withContender('interlock', site, () => cycle(site, site.volumes.slice(-sizes.withVms), { comeBack: false }));
   let resident;
   const { writes, cnsCalls } = await site.requestsDuring(async () => (resident = await restart('interlock')));

@@ -52,7 +52,7 @@ writes:
       object.?status.configuration.version.orValue(1) == oldObject.?status.configuration.version.orValue(1)
       || outside.applied.all(slot, outside.applied[slot] == string(object.status.configuration.version))
 
-settled:
+atRest:
   one-slot-serves: size(outside.serving) == 1 && outside.enabled == outside.serving && size(outside.applied) == 1
   operation-is-ended: op == null || op.?status.completedAt.hasValue() || has(op.metadata.deletionTimestamp)
   counter-is-served: "!canBeServed || asked <= served"

@@ -49,7 +49,7 @@ writes:
     for: MachineConfiguration
     holds: object.?status.latestVersion.orValue(0) >= oldObject.?status.latestVersion.orValue(0)
 
-settled:
+atRest:
   host-is-on: "!outside.?off.orValue(false)"
   no-cycle-is-left: machines.all(m, !m.?status.redfish.cycle.hasValue() && !(finalizer in m.metadata.?finalizers.orValue([])))
   counter-is-served: a == null || a.?status.operations.rebootCounter.orValue(0) == counter

@@ -101,7 +101,7 @@ writes:
     for: VolumeSnapshotContent
     holds: object.spec.volumeSnapshotRef == oldObject.spec.volumeSnapshotRef
 
-settled:
+atRest:
   policy-ends-as-it-began: >-
     size(busy) > 0 || tampered || stranded
     || (pv == null || policy == pv.metadata.labels.policy) && contents.all(c, c.spec.deletionPolicy == "Delete")
@@ -358,7 +358,7 @@ moves:
     do: [{ object: request, status: { phase: Transferring, sourceUID: s1, volumeName: pv, savedPolicy: Delete } }]
 
 # Sets of moves, which a scenario can name as one.
-casts:
+moveGroups:
   kubernetes: [make-available, release, bind-volume, bind-claim, lose-claim, unprotect, reclaim]
   snapshotter: [bind-snapshot, finish-snapshot, reclaim-snapshot, finish-content]
 

@@ -27,7 +27,7 @@ writes:
     holds: "!oldObject.metadata.?annotations[?affinityKey].hasValue()"
   scheduled-pod-is-left-alone: { for: Pod, holds: "!has(oldObject.spec.nodeName)" }
 
-settled:
+atRest:
   pod-goes-when-it-can: pod == null || has(pod.spec.nodeName) || !fits
   content-has-terms: content == null || volume == null || noted.hasValue() || volume.metadata.?labels.intricate.hasValue()
 

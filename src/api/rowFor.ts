@@ -18,7 +18,7 @@ export interface RowQuestion {
   self: object;
   /** All others that exist, each with its `kind`. */
   objects?: readonly object[];
-  /** By name, the facts that objects cannot settle: probes, dry runs and gates. Only those that are asked are needed. */
+  /** By name, the facts that objects cannot answer: probes, dry runs and gates. Only those that are asked are needed. */
   facts?: Readonly<Record<string, string | boolean>>;
   now?: Date;
   /** The folder that holds `schema/`. Default: the current one. */

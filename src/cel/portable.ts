@@ -17,7 +17,7 @@ function nodesIn(value: unknown): ASTNode[] {
   return [node, ...(node.op === 'value' ? [] : nodesIn(node.args))];
 }
 
-/** The server wants one type in a literal, and types only what it can see: anything but constants is left to us. */
+/** The API server refuses a list or a map of mixed types. Only constants of one type are sure to pass. */
 function isPlainLiteral(items: readonly ASTNode[]): boolean {
   const kinds = new Set(items.map((item) => (item.op === 'value' ? typeof item.args : undefined)));
   return items.length < 2 || (kinds.size === 1 && !kinds.has(undefined));

@@ -30,7 +30,7 @@ export function sensitiveTextsIn(value: Json | undefined, given: ValueType): str
   );
 }
 
-/** As an error of some library might spell it. A Secret's data is base64, so that goes both ways. */
+/** The forms in which an error might quote a secret. A Secret's data is base64, so it is both encoded and decoded. */
 function spellingsOf(secret: string): string[] {
   const decoded = Buffer.from(secret, 'base64').toString();
   const plain = Buffer.from(decoded).toString('base64') === secret ? [secret, decoded] : [secret];

@@ -27,7 +27,7 @@ export function constant(value: Json): Expression {
   return { text, type: types.typeOfLiteral(value), reads: [], evaluate: () => value };
 }
 
-/** What a value of no known shape wants of its parts. */
+/** The type wanted of an item or a field when the shape of the whole is not known. */
 function partOf(wanted: ValueType): ValueType {
   return wanted.sensitive ? ANYTHING : DYN;
 }

@@ -58,7 +58,7 @@ export function holdsSensitive(type: ValueType): boolean {
   return sensitivities.get(type) === true;
 }
 
-/** With every part marked. A bool is not, or no fact could ask whether a password is there. */
+/** The type with every part marked sensitive. Booleans are left out, so that a fact can ask whether a password is set. */
 export function asSensitive(type: ValueType): ValueType {
   if (type.kind === 'bool' || type.kind === 'null' || type.kind === 'nothing') return type;
   if ('of' in type) return { ...type, of: asSensitive(type.of) };

@@ -9,8 +9,8 @@ import type { Fact, FactValue, Program, Row, Table } from '../table/model.js';
 
 const MAX_STATES = 30;
 
-/** What a table keeps on its object that has few values: enums and booleans in the status, and its finalizers. */
-function marksOf({ resource }: Table, { metadata, status }: KubeObject): { label: string; object: KubeObject } {
+/** An object's state in the diagram: the enums and booleans of its status, and its finalizers. */
+function stateOf({ resource }: Table, { metadata, status }: KubeObject): { label: string; object: KubeObject } {
   const declared = Object.entries(resource.schema.properties?.status?.properties ?? {}).filter(
     ([, field]) => field.enum ?? field.type === 'boolean',
   );
@@ -33,12 +33,12 @@ function attempt<T>(work: () => T): T | undefined {
   try {
     return work();
   } catch {
-    // It needs more of the world than the marks.
+    // The expression reads something that is not part of a state.
     return undefined;
   }
 }
 
-/** The object after a row with no faults, as far as that follows from the marks. Undefined if the row fails. */
+/** The object after a row with no faults, as far as that follows from its state. Undefined if the row fails. */
 function afterRow(program: Program, start: number, before: KubeObject): KubeObject | undefined {
   const held = { values: { self: before } as Record<string, Json>, now: 0 };
   const variables = new Variables(program, held);
@@ -70,7 +70,7 @@ function explore(program: Table, trusted: readonly Fact[]): Graph {
   for (const [from, object] of graph.states) {
     for (const row of graph.states.size > MAX_STATES ? [] : rowsFor(program, trusted, object)) {
       const after = row.action.type === 'do' ? afterRow(program, row.action.start, object) : undefined;
-      const to = after && marksOf(program, after);
+      const to = after && stateOf(program, after);
       if (!to || to.label === from) continue;
       if (!graph.states.has(to.label)) graph.states.set(to.label, to.object);
       const out = graph.edges.get(from) ?? new Map<string, Row[]>();
@@ -99,8 +99,8 @@ function escaped(text: string): string {
 }
 
 /**
- * How whole rows move an object between the marks that the table leaves on it, as Mermaid. Rows that can start from any
- * state would only add clutter, so they are returned apart. Undefined if the table leaves no marks.
+ * How whole rows move an object between states, as Mermaid. Rows that can start from any
+ * state would only add clutter, so they are returned apart. Undefined if the table has too few states or too many.
  */
 export function stateDiagram(program: Program): { mermaid: string; anywhere: Row[] } | undefined {
   if (program.kind !== 'TransitionTable') return undefined;
@@ -128,7 +128,7 @@ export function stateDiagram(program: Program): { mermaid: string; anywhere: Row
   return { mermaid: ['stateDiagram-v2', ...lines.map((line) => `  ${line}`)].join('\n'), anywhere };
 }
 
-/** For a program that leaves no marks: the rows as a chain of choices. */
+/** For a program that has no state diagram: the rows as a chain of choices. */
 export function choiceDiagram({ rows }: Program): string {
   const lines = rows.flatMap((row, index) => {
     const last = index === rows.length - 1;

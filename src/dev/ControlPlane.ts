@@ -93,7 +93,7 @@ export class ControlPlane {
       ],
       ...[`--service-account-key-file=${signingFile}`, `--service-account-signing-key-file=${signingFile}`],
       '--service-account-issuer=https://kubernetes.default.svc',
-      // The stricter clusters have this on, and the derived RBAC must do there too.
+      // Some clusters enable this admission plugin, and the derived RBAC must be enough for them too.
       '--enable-admission-plugins=OwnerReferencesPermissionEnforcement',
       `--audit-policy-file=${this.#write('audit-policy.json', JSON.stringify(AUDIT_POLICY))}`,
       ...[`--audit-log-path=${this.auditLog}`, '--audit-log-maxsize=200', '--audit-log-maxbackup=1'],

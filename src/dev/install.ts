@@ -10,7 +10,7 @@ import { waitFor } from './waitFor.js';
 
 const TOKEN_SECONDS = 365 * 86_400;
 
-/** Good for the built-in kinds that the manifests hold. */
+/** Guesses the plural, which is right for every built-in kind in the manifests. */
 export function apiResourceOf({ apiVersion, kind, metadata }: KubeObject): ApiResource {
   return {
     apiVersion,
@@ -104,7 +104,7 @@ export class Installer {
     }
   }
 
-  /** Their objects are someone's: our schema would prune them, and a fake would release their finalizers. */
+  /** Refuses CRDs that `dev` did not make. Our schema would prune their objects, and a fake would remove their finalizers. */
   async #refuseOthersCrds(objects: readonly KubeObject[]): Promise<void> {
     for (const crd of objects.filter(({ kind }) => kind === 'CustomResourceDefinition')) {
       const found = await this.#client.get<{ metadata: { managedFields?: { manager: string }[] } }>(

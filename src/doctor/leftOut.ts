@@ -52,7 +52,7 @@ export async function checkLeftOut(
   project: Project,
   installation: Installation,
 ): Promise<Diagnosis[]> {
-  // A user with rights to the installed controllers' kinds alone is no worse off.
+  // The user may be allowed to list only the kinds of the installed controllers. That is no error.
   const found = await workOf(client, leftOutOf(project, installation)).catch((error: unknown) => {
     if (hasCode(error, 403)) return [];
     throw error;

@@ -30,7 +30,7 @@ function finalizersOf(controller: Controller): Map<Resource, Set<string>> {
 
 /** The status of our own kinds is ours alone, so any other writer is another controller for them. */
 function clashes({ kind }: Resource, objects: readonly KubeObject[]): Diagnosis[] {
-  // One that has not written since we last did may be long gone.
+  // A field manager that has not written since we last did may no longer be running.
   const writersOf = ({ metadata }: KubeObject): string[] => {
     const entries = ((metadata as Managed).managedFields ?? []).filter(({ subresource }) => subresource === 'status');
     const ours = entries.find(({ manager }) => manager === FIELD_MANAGER)?.time ?? '';

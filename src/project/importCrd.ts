@@ -52,7 +52,7 @@ export interface Imported {
   document: JsonObject;
 }
 
-/** Without the fields that say nothing. */
+/** Drops the fields that are empty or undefined. */
 function tidy(record: Record<string, unknown>): JsonObject {
   const says = (value: unknown): boolean =>
     typeof value === 'object' ? Object.keys(value ?? {}).length > 0 : value !== undefined;

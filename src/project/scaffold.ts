@@ -12,7 +12,7 @@ const TEMPLATE = join(PACKAGE_ROOT, 'template');
 const RENAMED = { gitignore: '.gitignore', dockerignore: '.dockerignore', 'package.template.json': 'package.json' };
 const NAMED_IN = ['package.json', 'interlock.yaml', 'README.md'];
 
-/** Good for a package, an image and an installation alike. */
+/** A name from the folder's that is valid for a package, an image and an installation. */
 function nameFor(root: string): string {
   const words = basename(root)
     .toLowerCase()

@@ -7,7 +7,7 @@ import { type YamlDocument, readYaml } from './readYaml.js';
 import { suggest } from '../text/suggest.js';
 
 export interface SourceFile {
-  /** As messages show it. */
+  /** The file's path, as messages show it. */
   path: string;
   /** Relative to `schema/`. */
   place: string;
@@ -77,7 +77,7 @@ export class Source {
     return typed ?? String(this.value);
   }
 
-  /** The same place, as if this had been written there. */
+  /** A Source at the same position that holds another value. */
   as(value: unknown): Source {
     return new Source(this.#origin, this.#node, value, this.#keyStart);
   }

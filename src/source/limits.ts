@@ -13,7 +13,7 @@ export const LIMITS = {
   rows: 500,
   /** In one table, with sequences written out. */
   steps: 10_000,
-  /** Of a row with a region, in the analysis of one table. */
+  /** Of a row with a set of fact combinations, in the coverage check of one table. */
   comparisons: 2_000_000,
 } as const;
 

@@ -30,10 +30,10 @@ interface Extent {
 
 const TOO_DEEP = `This has ${beyond('depth', 'levels of nesting')}, which is the limit.`;
 
-/** A List of a cluster's CRDs holds many files' worth. */
+/** A List may hold all the CRDs of a cluster, so it needs more room than one file of `schema/`. */
 const ROOM_FOR_KUBERNETES = 16;
 
-/** The library composes slowly, by recursion and past any error, so all that can be is checked as the text goes by. */
+/** Checks the limits while the text is parsed. The library's next stage is slow, recursive, and goes on after errors. */
 function* tokensOf(text: string, lines: LineCounter, room: number, fail: Fail): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   let [tokens, documents] = [0, 0];
@@ -54,7 +54,7 @@ function* tokensOf(text: string, lines: LineCounter, room: number, fail: Fail): 
   yield* parser.end();
 }
 
-/** Kubernetes reads YAML 1.1. Its octal file modes hold everywhere, and its booleans in what was written for it. */
+/** Kubernetes reads YAML 1.1. We read its octal file modes in every file, and its booleans only in Kubernetes' manifests. */
 function readAsKubernetes(scalar: Scalar, booleans: boolean): void {
   const written = scalar.type === 'PLAIN' && !scalar.tag ? (scalar.source ?? '') : '';
   if (/^0[0-7]+$/.test(written)) scalar.value = parseInt(written, 8);

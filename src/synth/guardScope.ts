@@ -6,7 +6,7 @@ import type { Installation } from './installation.js';
 
 const NAMESPACE_LABEL = 'kubernetes.io/metadata.name';
 
-/** What our own pods need in order to start and lead. A guard on one of these must not judge our namespace. */
+/** The kinds that our own pods need in order to start and take the Lease. A guard on one of these must not judge our namespace. */
 const NEEDED_TO_START = [
   'Pod',
   'ReplicaSet',

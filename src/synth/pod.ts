@@ -98,7 +98,7 @@ function portsOf(installation: Installation): JsonObject[] {
 }
 
 function resourcesOf({ memory, resources: { requests = {}, limits = {} } = {} }: Installation): JsonObject {
-  // Either figure for memory stands for both, so that our default never contradicts it.
+  // A memory request or limit that is given alone is used for both, so that our default never contradicts it.
   const both = limits.memory ?? requests.memory ?? memory;
   return { requests: { cpu: limits.cpu ?? '100m', memory: both, ...requests }, limits: { memory: both, ...limits } };
 }

@@ -1,14 +1,14 @@
-// A controller that runs on each of many hosts, and sees only what concerns its own.
+// A controller that runs on each of many hosts, and watches only the objects that concern that host.
 import type { WatchSelector } from '../object/watchSelector.js';
 import type { Agent, Controller, Project } from './model.js';
 
 /** The value of each name under `agent.identity`. */
 export type Identity = Readonly<Record<string, string>>;
 
-/** What an agent's objects have in common in place of their keys: one turn, and one settle wait. */
+/** The one key under which an agent queues all its objects, so that they run one at a time and share one settle wait. */
 export const THE_HOST = 'the host';
 
-/** Those that `interlock run` runs, by name. */
+/** The controllers that `interlock run` runs, by name. */
 export function clusterControllersOf({ controllers }: Project): Map<string, Controller> {
   return new Map([...controllers].filter(([, { agent }]) => !agent));
 }
@@ -30,7 +30,7 @@ export function withIdentity(controller: Controller, identity: Identity): Contro
   };
 }
 
-/** With the identity that `agent` gives as an example. Any other controller is as it was. */
+/** An agent with the example values of its identity. Any other controller is returned as it is. */
 export function asInExample(controller: Controller): Controller {
   const examples = Object.entries(controller.agent?.identity ?? {}).map(
     ([name, { example }]) => [name, example] as const,
@@ -38,7 +38,7 @@ export function asInExample(controller: Controller): Controller {
   return controller.agent ? withIdentity(controller, Object.fromEntries(examples)) : controller;
 }
 
-/** Undefined if it sees them all. The controller must have its identity. */
+/** Which objects of this kind an agent watches, or undefined for all. Call `withIdentity` first. */
 export function watchSelectorOf({ agent, constants }: Controller, kind: string): WatchSelector | undefined {
   const sees = agent?.sees.get(kind);
   const variables = new Map(Object.entries(constants));

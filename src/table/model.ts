@@ -67,7 +67,7 @@ export interface Controller {
   /** It serves kube-scheduler's filter calls, at the `host:port` in this setting. */
   schedulerExtender: { addressSetting: string } | undefined;
   roles: readonly UserRole[];
-  /** What it must hold only because the Roles that it makes grant it. */
+  /** Permissions that it never uses itself. RBAC lets it grant only what it holds. */
   delegates: UserRole['allows'];
   effects: ReadonlyMap<string, Effect>;
   gates: ReadonlyMap<string, Gate>;

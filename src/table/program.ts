@@ -8,7 +8,7 @@ import type { Duration, Effect } from './effect.js';
 import type { Resource } from './resource.js';
 
 export interface Read {
-  /** Only the object's coming and going can change a decision. */
+  /** The table only tests whether the object exists, so an update to it need not wake the table. */
   presenceOnly?: boolean;
   position: Position;
   resource: Resource;
@@ -17,7 +17,7 @@ export interface Read {
   /** A list of names, or without `namespace` of keys such as `namespace/name`. */
   names?: Expression | undefined;
   namespace: Expression | undefined;
-  /** With no value, any will do. */
+  /** An indexed field path, and the value that it must have. With no value, the field only has to be set. */
   by: { path: string; value: Expression | undefined } | undefined;
   selector?: Expression | undefined;
   where?: CelExpression | undefined;
@@ -71,12 +71,12 @@ export interface Row {
   name: string;
   description: string | undefined;
   position: Position;
-  /** With those of its groups. Probes come last, so that they are asked only when all else matches. */
+  /** Its own conditions and those of its groups. Probes come last, so that they are asked only when all else matches. */
   when: readonly Condition[];
   action: RowAction;
   waitsFor: string | undefined;
   recheck: Duration | undefined;
-  /** It wins only if it still does when these reads are live. */
+  /** Reads to repeat against the API server. The row runs only if it still wins after that. */
   fresh?: readonly string[];
 }
 

@@ -6,7 +6,7 @@ import type { Bindings, Procedure, Runnable } from './program.js';
 import type { Resource } from './resource.js';
 import type { Position } from '../source/problem.js';
 
-/** An invariant, or one clause of what "settled" means. */
+/** An invariant, or one clause of `atRest`. */
 export interface Property {
   name: string;
   position: Position;
@@ -18,14 +18,14 @@ export interface Move {
   name: string;
   position: Position;
   says: string;
-  /** Who the guards see. */
+  /** The user name that guards see in its requests. */
   user: string;
   /** It is one move for each of these items. */
   each: { variable: string; items: Expression } | undefined;
   when: Expression | undefined;
   /** Its steps, which are one atomic change. */
   steps: Runnable | undefined;
-  /** A call that begins, at any replica. */
+  /** A call of a procedure that the move begins, at any replica. */
   asks: { procedure: Procedure; input: Expression } | undefined;
   /** A merge patch of the outside system. */
   change: Expression | undefined;
@@ -59,7 +59,8 @@ export interface Scenario {
 export interface Verification extends Bindings {
   outside: OpenApiSchema;
   invariants: readonly Property[];
-  settled: readonly Property[];
+  /** What must hold once faults and edits have stopped, and the controller changes nothing more. */
+  atRest: readonly Property[];
   /** What must hold of `oldObject` and `object` whenever the controller changes an existing object of a kind. */
   writes: readonly (Property & { resource: Resource })[];
   /** When admission other than our guards, such as a quota, forbids creating an `object`. */

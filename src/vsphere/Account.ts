@@ -44,7 +44,7 @@ export class Account {
   checkAllowed({ host, user, password }: Credentials): void {
     const now = performance.now();
     for (const refusal of this.#refusals.values()) {
-      // Another vCenter waits less, so it gets a turn if its user is only a namesake.
+      // Other vCenters wait less, because their user may have the same name and yet be another account.
       const pauseMs = refusal.host === host ? refusal.pauseMs : WINDOW_MS;
       if (refusal.password === password && now < refusal.at + pauseMs) throw refusal.fault;
     }

@@ -13,7 +13,7 @@ import { firstFound } from './firstFound.js';
 import { type Session, serviceOf } from './Session.js';
 import { type Content, type Reference, type Xml, element, field, reference, referenceIn } from './xml.js';
 
-/** A datacenter that is renamed this soon before a hand-over could as well be renamed just after it. */
+/** How long the list of datacenters is cached. No lookup is safe from a rename just after it, so this adds little risk. */
 const TRUST_DATACENTER_MS = 5000;
 
 export interface FoundDisk {

@@ -11,14 +11,14 @@ const project = join(PACKAGE_ROOT, 'examples/databases');
 const [provider, scratch] = [new Provider(), scratchFolder()];
 const tokenFile = join(scratch.path, 'token');
 const passwords = new Set<string>();
-let cluster, settings, mishap;
+let cluster, settings, injected;
 
 beforeAll(async () => {
   expect(await interlock('build', `--project=${project}`)).toMatchObject({ status: 0 });
   await provider.start();
   provider.tamper = (request, answer) => {
     for (const { password } of provider.databases.values()) passwords.add(password);
-    return mishap?.(request, answer) ?? answer;
+    return injected?.(request, answer) ?? answer;
   };
   writeFileSync(tokenFile, `${provider.token}\n`);
   settings = {
@@ -29,7 +29,7 @@ beforeAll(async () => {
   cluster = await startCluster({ project, settings });
 });
 afterEach(async () => {
-  mishap = undefined;
+  injected = undefined;
   const shown = cluster.logs() + (await cluster.kubectl('get', 'databases,events', '-A', '-o=yaml'));
   for (const secret of [provider.token, ...passwords]) expect(shown).not.toContain(secret);
   expect(shown).not.toMatch(/EvaluationError|forbidden/);
@@ -57,7 +57,7 @@ test('the table verifies', async () => expect(await verifyTable('database', { pr
 
 test('a lost reply to create makes one database, and its password is replaced, as it is when the Secret goes', async () => {
   // What a gateway may do: give up, and quote half of the reply.
-  mishap = ({ method, url }, { body }) =>
+  injected = ({ method, url }, { body }) =>
     method === 'POST' && url === '/databases' ? { body: body.slice(body.indexOf('password') + 11) } : undefined;
   const uid = await create('lost');
   await holdsPassword('lost', uid, 2);
@@ -93,7 +93,7 @@ test('an error that quotes the password and the token shows neither, in status, 
   const [{ password }] = tagged(uid);
   // A new process has had the password only from the Secret.
   await cluster.kill();
-  mishap = ({ url, headers }) =>
+  injected = ({ url, headers }) =>
     url.includes(uid) ? { status: 400, body: `bad ${password} and ${headers.authorization}` } : undefined;
   await cluster.restart();
   await condition('quoted', { message: expect.stringContaining('400 bad *** and Bearer ***') });

@@ -70,7 +70,7 @@ export class Volume {
   attach = (...vms: string[]) => this.patch({ spec: { vms: vms.map((vmName) => ({ vmName })) } });
   detach = () => this.patch({ spec: { vms: null } });
   changeDisk = (change) => this.rig.simulator('PATCH', `/volumes/${this.id}`, change);
-  planFault = (mishap) => this.rig.simulator('POST', '/faults', { volumeID: this.id, ...mishap });
+  planFault = (injected) => this.rig.simulator('POST', '/faults', { volumeID: this.id, ...injected });
 
   /** Matches the controller's call of a CNS method for this volume. */
   call = (method: string) => (exchange: Exchange) =>

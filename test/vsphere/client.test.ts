@@ -58,8 +58,8 @@ test.each([
   ['an empty batch', { method: 'CnsUnregisterVolumeEx', omit: ['volumeResults'] }],
   ['a task that vanishes', { method: 'RetrievePropertiesEx', fail: 'ManagedObjectNotFound' }],
   ['a task that outlasts the deadline', { method: 'CnsUnregisterVolumeEx', delayMs: 60_000 }],
-])('%s leaves the outcome unknown', async (_, mishap) => {
-  await tell('POST', '/faults', mishap);
+])('%s leaves the outcome unknown', async (_, injected) => {
+  await tell('POST', '/faults', injected);
   await expect(unregister(AbortSignal.timeout(1500))).rejects.toBeInstanceOf(OutcomeUnknown);
 });
 

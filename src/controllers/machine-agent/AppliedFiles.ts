@@ -23,7 +23,7 @@ export class AppliedFiles {
     this.#log = log;
   }
 
-  /** `entry` settles it while a repave has left both slots a file. */
+  /** During a repave both slots can have a file. Then `entry` decides which is active. */
   activeSlot({ stage, to }: Entry): Slot {
     const [only, second] = SLOTS.filter((slot) => existsSync(pathsOf(this.#root, slot).applied));
     if (!only) throw new Error(`there is no ${pathsOf(this.#root, 'kube1').applied}; write one to set this host up`);

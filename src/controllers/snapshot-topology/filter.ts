@@ -67,9 +67,9 @@ async function judgeByName(
   const cached = byName(await procedures.lookUpNodes({}, signal));
   const verdicts = await mapInTurns(names, signal, (name) => ({ name, reason: judge(cached.get(name)) }));
   const confirmAll = names.length <= MAX_NODES_TO_CONFIRM && verdicts.every(({ reason }) => reason !== undefined);
-  const doubtful = verdicts.filter(({ name }) => confirmAll || !cached.has(name));
-  for (let from = 0; from < doubtful.length; from += NODES_IN_A_READ) {
-    const some = doubtful.slice(from, from + NODES_IN_A_READ);
+  const toConfirm = verdicts.filter(({ name }) => confirmAll || !cached.has(name));
+  for (let from = 0; from < toConfirm.length; from += NODES_IN_A_READ) {
+    const some = toConfirm.slice(from, from + NODES_IN_A_READ);
     const live = byName(
       await readInTurn(() => procedures.lookUpNodes({ names: some.map(({ name }) => name) }, signal)),
     );

@@ -47,11 +47,11 @@ export class ConnectionPool {
     try {
       if (!this.withRoom(tls)) await this.#open(tls);
     } catch (error) {
-      // Otherwise each in turn would wait out a server that is away.
+      // Fail the waiting requests too. Otherwise each would wait for its own timeout on a server that is down.
       for (const { reject } of this.#waiting.splice(0)) reject(error);
       throw error;
     } finally {
-      // Not before our caller has taken the connection, or the next would count on it.
+      // Wait until our caller has taken the connection, or the next request would think that it is free.
       setImmediate(() => {
         const next = this.#waiting.shift();
         if (next) next.resolve();

@@ -98,7 +98,7 @@ export function accessOf(
   settings: Readonly<Record<string, string>> = {},
 ): Access[] {
   const watches = watchesOf(controllers);
-  // Each reader gets what it would have alone, so that it does not depend on the namespace of another controller's kind.
+  // Another controller's namespace may not exist, so a watch on its kind is granted as if the reader were installed alone.
   const watching = (resource: Resource, why: string, owner: string): Permission[] => {
     const reader = controllers.filter(({ name }) => name === owner);
     return granter(watches.get(resource.kind)?.namespace, reader)(resource, ['list', 'watch'], why);
@@ -145,7 +145,7 @@ export function accessOf(
   ]);
 }
 
-/** A repeat is folded into its Event by a patch. Events about cluster-scoped objects go in `default`. */
+/** An Event that repeats is patched, to raise its count. Events about cluster-scoped objects go in `default`. */
 function recording(regarding: Resource, namespace: string | undefined, why: string): Permission[] {
   const where = regarding.namespaced ? (regarding.namespace ?? namespace) : 'default';
   return ['create', 'patch'].map((verb) => ({

@@ -34,7 +34,7 @@ export function whyWebhook(guard: Guard): string | undefined {
   const fact = guard.facts.find(({ form }) => form !== 'expression');
   if (fact) return `the fact ${fact.name} is not an expression`;
   if (guard.each?.read.resource.optional) return `a cluster may lack the kind ${guard.each.read.resource.kind}`;
-  // A policy has one rule for both failures.
+  // A policy's one failurePolicy covers errors in both its match and its validations.
   if (guard.match && (guard.onError === 'deny') !== (guard.failurePolicy === 'Fail'))
     return 'its match and its rows fail in different ways';
   return expressionsOf(guard)
@@ -60,7 +60,7 @@ export function matchConditionsOf(guard: Guard): { name: string; expression: str
   return guard.match && [{ name: guard.name, expression: forServer(guard, guard.match, REQUEST) }];
 }
 
-/** `&&` would pass over an error on its left, which the engine does not. */
+/** A row's test, as nested conditionals. `&&` can ignore an error on its left, and the engine never does. */
 function testOf({ when }: Row): string {
   return when
     .map(({ fact, values }) => `variables.fact_${fact.name} in ${JSON.stringify(values)}`)

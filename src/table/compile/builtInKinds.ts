@@ -59,7 +59,7 @@ export class Kinds extends Map<string, Resource> {
 
   #resolve({ $ref, ...schema }: OpenApiSchema & { $ref?: string }): OpenApiSchema {
     if ($ref) {
-      // While it is being resolved it is opaque, which ends a recursion.
+      // A schema can refer to itself. Inside itself it counts as an object with any fields.
       if (!this.#resolved.has($ref))
         this.#resolved.set($ref, OPAQUE).set($ref, this.#resolve(this.#catalog().schemas[$ref] ?? OPAQUE));
       return this.#resolved.get($ref) as OpenApiSchema;

@@ -71,7 +71,7 @@ function checkSchema(source: Source, { root, comparable }: { root: boolean; comp
   );
 }
 
-// The server looks for undeclared fields only in the junctors of the root.
+// The server looks for undeclared fields only in the root's allOf, anyOf, oneOf and not.
 function checkJunctors(source: Source, outer: OpenApiSchema | undefined, root: boolean): void {
   for (const branch of [...JUNCTORS.flatMap((key) => source.at(key).items()), source.at('not')].filter(
     ({ present }) => present,

@@ -56,7 +56,7 @@ function folderOf({ place }: SourceFile): string {
   return place.split('/')[0] ?? '';
 }
 
-/** Parsing is half of the work, so a file of one document that plainly names an unwanted kind is spared it. */
+/** Parsing takes half of the load time, so a file whose only document has an unwanted kind is skipped unparsed. */
 function mayHold(file: SourceFile, wanted: Wanted): boolean {
   const kind = /^(---|\.\.\.)/m.test(file.text) ? undefined : /^kind: (\w+)$/m.exec(file.text)?.[1];
   return !DOCUMENT_KINDS.some((known) => known === kind && !wanted(folderOf(file), known));

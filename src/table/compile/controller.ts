@@ -137,7 +137,7 @@ function baseScope(source: Source, declared: Controller['functions'], resources:
   const cel = libraryCel.clone();
   const functions = new Map<string, FunctionSignature>();
   for (const [name, declaration] of declared) {
-    // Not the clone's own list: asking for that makes it register into its parent.
+    // Ask the parent for its functions. If a cel-js clone is asked, its later registrations go into the parent.
     if (libraryCel.getDefinitions().functions.some((known) => known.name === name)) {
       source.at('functions').at(name).failAtKey(`CEL already has a function "${name}". Choose another name.`);
     }

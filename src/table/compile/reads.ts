@@ -68,7 +68,7 @@ function compileRead(source: Source, scope: Scope, context: Context): Read {
   if (declared.having) indexedType(declared.having, source.at('having'), resource);
   if (name && resource.namespaced && !namespace) source.fail(`${resource.kind} is namespaced. Add "namespace".`);
   if (declared.namespace !== undefined && (!resource.namespaced || resource.namespace)) {
-    source.at('namespace').failAtKey(`The declaration of ${resource.kind} settles its namespace. Remove this.`);
+    source.at('namespace').failAtKey(`The declaration of ${resource.kind} fixes its namespace. Remove this.`);
   }
   if (declared.within) {
     source.at('within').lookUp('setting', context.settings);

@@ -31,12 +31,14 @@ export function compileVerification(
     { outside: outsideType, gates: gatesType },
     context,
   );
-  const [invariants = [], settled = []] = mapAll(['invariants', 'settled'], (key) =>
-    mapAll(source.at(key).entries(), ([name, child]): Property => ({
-      name,
-      position: child.keyPosition,
-      holds: compileTyped(child, scope, BOOL),
-    })),
+  const [invariants = [], atRest = []] = mapAll(
+    [source.at('invariants'), underEitherKey(source, 'atRest', 'settled')],
+    (section) =>
+      mapAll(section.entries(), ([name, child]): Property => ({
+        name,
+        position: child.keyPosition,
+        holds: compileTyped(child, scope, BOOL),
+      })),
   );
   const moves = new Map(
     mapAll(Object.entries(declared.moves), ([name, { says, user, gates, automatic, as }]): [string, Move] => {
@@ -58,12 +60,12 @@ export function compileVerification(
       return [name, { name, position, says, user, gates, automatic, each, when, change, steps, asks }];
     }),
   );
-  const casts = new Map([...moves].map(([name, move]) => [name, [move]]));
-  mapAll(source.at('casts').entries(), ([name, cast]) => {
-    if (moves.has(name)) cast.failAtKey(`A move is called "${name}" too. Rename one.`);
-    casts.set(
+  const groups = new Map([...moves].map(([name, move]) => [name, [move]]));
+  mapAll(underEitherKey(source, 'moveGroups', 'casts').entries(), ([name, group]) => {
+    if (moves.has(name)) group.failAtKey(`A move is called "${name}" too. Rename one.`);
+    groups.set(
       name,
-      mapAll(cast.items(), (move) => move.lookUp('move', moves)),
+      mapAll(group.items(), (move) => move.lookUp('move', moves)),
     );
   });
   const writes = mapAll(source.at('writes').entries(), ([name, child]) => {
@@ -77,14 +79,22 @@ export function compileVerification(
     const when = compileTyped(refusal.at('when'), withVariable(scope, 'object', resource.type), BOOL);
     return { resource, when, message };
   });
-  const names = [...invariants, ...settled, ...writes].map(({ name }) => name);
+  const names = [...invariants, ...atRest, ...writes].map(({ name }) => name);
   const scenarios = mapAll(declared.scenarios.entries(), ([index, scenario]) => {
     const at = source.at('scenarios').at(index);
     checkKeys(at.at('waives'), 'property', names);
     for (const table of at.at('tables').items()) table.lookUp('table', new Map(tables.map((it) => [it.name, it])));
-    return compileScenario(at, scenario, casts, outsideType, context);
+    return compileScenario(at, scenario, groups, outsideType, context);
   });
-  return { ...bindings, outside, invariants, settled, writes, refusals, scenarios };
+  return { ...bindings, outside, invariants, atRest, writes, refusals, scenarios };
+}
+
+/** A section whose key has been renamed. The earlier key still works. */
+function underEitherKey(source: Source, key: string, earlier: string): Source {
+  if (!source.at(earlier).present) return source.at(key);
+  if (source.at(key).present)
+    source.at(earlier).failAtKey(`"${earlier}" is the earlier name of "${key}". Move these there.`);
+  return source.at(earlier);
 }
 
 function checkKeys(source: Source, what: string, known: readonly string[]): void {
@@ -115,7 +125,7 @@ function compileMoveSteps(name: string, move: Source, bindings: Bindings, scope:
 function compileScenario(
   source: Source,
   { name, description, gates, bounds, waives, tables }: Declared['scenarios'][number],
-  casts: ReadonlyMap<string, readonly Move[]>,
+  groups: ReadonlyMap<string, readonly Move[]>,
   outsideType: ValueType,
   context: Context,
 ): Scenario {
@@ -133,7 +143,7 @@ function compileScenario(
     position: source.position,
     gates: Object.fromEntries([...context.gates.keys()].map((gate) => [gate, gates[gate] ?? false])),
     outside: source.at('outside').present ? valueOf(source.at('outside'), outsideType) : {},
-    moves: [...new Set(mapAll(source.at('moves').items(), (move) => move.lookUp('move', casts)).flat())],
+    moves: [...new Set(mapAll(source.at('moves').items(), (move) => move.lookUp('move', groups)).flat())],
     objects: mapAll(source.at('objects').items(), (object) => {
       const resource = object.at('kind').lookUp('kind', context.resources);
       if (!object.at('metadata').at('name').present) object.fail('An object needs metadata.name. Add it.');

@@ -309,6 +309,7 @@ export const procedureFormat = mapping({
 
 const bound = z.int().min(0);
 const gates = z.record(typeName, z.boolean()).default({}).describe('The values of feature gates.');
+const moveGroups = z.record(slug, z.array(slug).min(1)).default({});
 const properties = z.record(slug, cel).default({});
 
 export const verificationFormat = mapping({
@@ -316,7 +317,8 @@ export const verificationFormat = mapping({
   outside: openApiSchema.optional().describe("The schema of the outside system's state."),
   reads,
   invariants: properties.describe('Named CEL that must hold in every state.'),
-  settled: properties.describe('Named CEL that must hold once faults and edits have stopped.'),
+  atRest: properties.describe('Named CEL that must hold once faults and edits have stopped.'),
+  settled: properties.meta({ description: 'The earlier name of atRest.', deprecated: true }),
   writes: z
     .record(slug, mapping({ for: forKind, holds: cel.describe('CEL over oldObject and object.') }))
     .default({})
@@ -351,7 +353,8 @@ export const verificationFormat = mapping({
     )
     .default({})
     .describe('What users and other controllers can do.'),
-  casts: z.record(slug, z.array(slug).min(1)).default({}).describe('Named lists of moves.'),
+  moveGroups: moveGroups.describe('Named lists of moves.'),
+  casts: moveGroups.meta({ description: 'The earlier name of moveGroups.', deprecated: true }),
   scenarios: z
     .array(
       mapping({
@@ -363,7 +366,7 @@ export const verificationFormat = mapping({
           .describe("The outside system at first. That of the first scenario is also a fake's."),
         gates,
         tables: z.array(slug).min(1).optional().describe('The only ones that run.'),
-        moves: z.array(slug).default([]).describe('Moves and casts.'),
+        moves: z.array(slug).default([]).describe('Moves and groups of moves.'),
         bounds: mapping({
           faults: bound.describe('Crashes, failed calls and lost replies.'),
           edits: bound.describe('Moves that are not automatic.'),

@@ -178,7 +178,7 @@ export class Search {
       ? 'A deadline is ahead, but the bound on deadlines is used up.'
       : 'Nothing more happens.';
     for (const broken of new Set(
-      component.flatMap((node) => this.#space.broken('settled', this.#states[node] as State)),
+      component.flatMap((node) => this.#space.broken('atRest', this.#states[node] as State)),
     )) {
       this.#report(visit, findingOf(broken, 'never-settles', `It never settles: ${broken.name} stays false`), () => [
         ...this.#storyOf(visit),

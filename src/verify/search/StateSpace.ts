@@ -25,7 +25,7 @@ export class StateSpace {
   readonly #controller: ControllerSteps;
   readonly #outside: OutsideSteps;
   readonly #broken: (
-    which: 'invariants' | 'settled',
+    which: 'invariants' | 'atRest',
     objects: View['objects'],
     outside: Json,
     gates: View['gates'],
@@ -130,7 +130,7 @@ export class StateSpace {
     return [...this.#controller.from(state), ...this.#outside.from(state, may)];
   }
 
-  broken(which: 'invariants' | 'settled', { view, outside }: State): Broken[] {
+  broken(which: 'invariants' | 'atRest', { view, outside }: State): Broken[] {
     return this.#broken(which, view.objects, outside, view.gates);
   }
 

@@ -4,7 +4,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Content, Xml, element, envelope, field, parseXml, reference } from '../xml.js';
 import { CNS_METHODS, type Method } from './cnsMethods.js';
-import { type Mishap, Mishaps } from './Mishaps.js';
+import { type InjectedFault, InjectedFaults } from './InjectedFaults.js';
 import { PROFILES, Refusal, State } from './state.js';
 import { VIM_METHODS } from './vimMethods.js';
 
@@ -19,10 +19,10 @@ function methodIn(methods: Readonly<Record<string, Method>>, name: string): Meth
   return Object.hasOwn(methods, name) ? methods[name] : undefined;
 }
 
-/** The SOAP side of the simulator: sessions, tasks, and the mishaps that it has been told to have. */
+/** The SOAP side of the simulator: sessions, tasks, and the faults that have been injected. */
 export class SoapEndpoint {
   readonly state: State;
-  readonly mishaps = new Mishaps();
+  readonly injectedFaults = new InjectedFaults();
   /** Oldest first, and only the latest ones. */
   readonly calls: { method: string; volumeIDs: string[] }[] = [];
   readonly #user: string;
@@ -122,12 +122,12 @@ export class SoapEndpoint {
     if (!method || method.offered?.(PROFILES[this.state.profile]) === false)
       throw new Refusal('request', 'MethodNotFound');
 
-    const mishap = this.mishaps.take(name, body);
-    if (mishap?.loseReply) request.socket.destroy();
-    if (mishap?.fail && (mishap.level === 'request' || !method.task))
-      throw new Refusal('request', mishap.fail, 'As planned.');
-    if (method.task) return this.#startTask(method, call, mishap);
-    if (mishap?.delayMs) await sleep(mishap.delayMs);
+    const injected = this.injectedFaults.take(name, body);
+    if (injected?.loseReply) request.socket.destroy();
+    if (injected?.fail && (injected.level === 'request' || !method.task))
+      throw new Refusal('request', injected.fail, 'As planned.');
+    if (method.task) return this.#startTask(method, call, injected);
+    if (injected?.delayMs) await sleep(injected.delayMs);
     return method.run(this.state, call);
   }
 
@@ -152,10 +152,10 @@ export class SoapEndpoint {
     return element('returnval', field('userName', user));
   }
 
-  #startTask(method: Method, call: Xml, mishap: Mishap | undefined): Content {
+  #startTask(method: Method, call: Xml, injected: InjectedFault | undefined): Content {
     const id = `task-${randomUUID()}`;
-    const finish = (): void => void this.#tasks.set(id, this.#outcome(method, call, mishap));
-    if (mishap?.delayMs) {
+    const finish = (): void => void this.#tasks.set(id, this.#outcome(method, call, injected));
+    if (injected?.delayMs) {
       this.#tasks.set(id, field('state', 'running'));
       setTimeout(() => {
         try {
@@ -163,23 +163,23 @@ export class SoapEndpoint {
         } catch (error) {
           this.#tasks.set(id, [field('state', 'error'), localized('error', error as Refusal)]);
         }
-      }, mishap.delayMs).unref();
+      }, injected.delayMs).unref();
     } else finish();
     if (this.#tasks.size > MAX_REMEMBERED) this.#tasks.delete(this.#tasks.keys().next().value ?? '');
     return reference('returnval', { type: 'Task', value: id });
   }
 
-  #outcome(method: Method, call: Xml, mishap: Mishap | undefined): Content {
+  #outcome(method: Method, call: Xml, injected: InjectedFault | undefined): Content {
     let result: Content;
     try {
-      if (mishap?.fail) throw new Refusal(mishap.level, mishap.fail, 'As planned.');
-      result = element('', method.run(this.state, call)).children.filter(({ name }) => !mishap?.omit.includes(name));
+      if (injected?.fail) throw new Refusal(injected.level, injected.fail, 'As planned.');
+      result = element('', method.run(this.state, call)).children.filter(({ name }) => !injected?.omit.includes(name));
     } catch (error) {
       if (!(error instanceof Refusal) || error.level === 'request') throw error;
       if (error.level === 'task') return [field('state', 'error'), localized('error', error)];
       result = localized('fault', error);
     }
-    const results = mishap?.omit.includes('volumeResults') ? [] : element('volumeResults', result, method.task);
+    const results = injected?.omit.includes('volumeResults') ? [] : element('volumeResults', result, method.task);
     return [field('state', 'success'), element('result', results, 'CnsVolumeOperationBatchResult')];
   }
 

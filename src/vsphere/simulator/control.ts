@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { mishapFormat } from './Mishaps.js';
+import { injectedFaultFormat } from './InjectedFaults.js';
 import type { SoapEndpoint } from './SoapEndpoint.js';
 import { type Disk, PROFILES, type ProfileName } from './state.js';
 
@@ -67,7 +67,7 @@ function changeServer({ state }: SoapEndpoint, body: unknown): void {
 
 /** The plain HTTP side of the simulator. Returns the reply, or undefined for a 404, and throws on a bad body. */
 export function control(endpoint: SoapEndpoint, method: string, path: string, body: string): object | undefined {
-  const { state, mishaps, calls } = endpoint;
+  const { state, injectedFaults, calls } = endpoint;
   const [, collection, id] = path.split('/').map(decodeURIComponent);
   const disk = state.disks.get(id ?? '');
   const json = (): unknown => JSON.parse(body);
@@ -88,11 +88,11 @@ export function control(endpoint: SoapEndpoint, method: string, path: string, bo
     case 'GET /calls/id':
       return calls.filter(({ volumeIDs }) => !id || volumeIDs.includes(id));
     case 'POST /faults':
-      mishaps.plan(mishapFormat.parse(json()));
+      injectedFaults.plan(injectedFaultFormat.parse(json()));
       return {};
     case 'DELETE /faults':
     case 'DELETE /faults/id':
-      mishaps.clear(id);
+      injectedFaults.clear(id);
       return {};
     case 'PATCH /server':
       changeServer(endpoint, json());

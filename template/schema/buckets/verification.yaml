@@ -16,7 +16,7 @@ reads:
 invariants:
   nothing-is-leaked: bucket != null || size(outside.buckets) == 0
 
-settled:
+atRest:
   bucket-is-there: bucket == null || has(bucket.metadata.deletionTimestamp) || bucket.status.bucketName in outside.buckets
   deletion-ends: bucket == null || !(has(bucket.metadata.deletionTimestamp) && finalizer in bucket.metadata.finalizers)
 

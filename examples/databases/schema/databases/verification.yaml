@@ -28,7 +28,7 @@ invariants:
 writes:
   others-secret-is-left-alone: { for: Secret, holds: "oldObject.metadata.?annotations[?ownerKey].hasValue()" }
 
-settled:
+atRest:
   secret-has-the-password: >-
     !living || !isOurs || outside.databases.all(it, secret.data["password"] == bytes("password-" + string(it.serial)).base64())
   database-is-made: "!living || !isOurs || outside.made == 1"

@@ -11,7 +11,7 @@ reads:
   quotas: { kind: ResourceQuota }
   wanted: 'preview == null || preview.status.conditions[0].reason == "Expired" ? [] : preview.spec.components'
 
-settled:
+atRest:
   deployments-follow-the-spec: >-
     size(deployments) == size(wanted)
     && wanted.all(c, deployments.exists(d, d.metadata.name == "p-" + c.name && d.spec.replicas == c.replicas))

@@ -8,7 +8,7 @@ const CLAIM = { namespace: 'default', name: 'demo' };
 
 type Disk = { id: string; diskPath: string; inCatalog: boolean; pending: boolean };
 
-function settledAs(ownership: string, { metadata, status }: CsiVolumeInfo): boolean {
+function restsAs(ownership: string, { metadata, status }: CsiVolumeInfo): boolean {
   return (
     status?.ownership === ownership && status.phase === 'Succeeded' && status.observedGeneration === metadata.generation
   );
@@ -58,9 +58,9 @@ export async function runDemo(
     say(`   ${what}: ${await waitFor(`this step (${what})`, look, { signal })}`);
   };
   const withCsi = (info: CsiVolumeInfo, disk: Disk): boolean =>
-    settledAs('CSIManaged', info) && !isHeld(info) && disk.inCatalog && !disk.pending;
+    restsAs('CSIManaged', info) && !isHeld(info) && disk.inCatalog && !disk.pending;
   const withVm = (info: CsiVolumeInfo, disk: Disk): boolean =>
-    settledAs('VMManaged', info) &&
+    restsAs('VMManaged', info) &&
     isHeld(info) &&
     info.spec.diskPath === disk.diskPath &&
     !disk.inCatalog &&

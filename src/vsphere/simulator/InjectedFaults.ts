@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 /** What `POST /faults` takes: something to go wrong with the next calls of one method. */
-export const mishapFormat = z.strictObject({
+export const injectedFaultFormat = z.strictObject({
   method: z.string(),
   /** Only calls that mention this volume. */
   volumeID: z.string().optional(),
@@ -17,23 +17,25 @@ export const mishapFormat = z.strictObject({
   omit: z.array(z.string()).default([]),
 });
 
-export type Mishap = z.infer<typeof mishapFormat>;
+export type InjectedFault = z.infer<typeof injectedFaultFormat>;
 
-export class Mishaps {
-  #planned: Mishap[] = [];
+export class InjectedFaults {
+  #planned: InjectedFault[] = [];
 
-  plan(mishap: Mishap): void {
-    this.#planned.push(mishap);
+  plan(injected: InjectedFault): void {
+    this.#planned.push(injected);
   }
 
   clear(volumeID?: string): void {
-    this.#planned = this.#planned.filter((mishap) => volumeID !== undefined && mishap.volumeID !== volumeID);
+    this.#planned = this.#planned.filter((injected) => volumeID !== undefined && injected.volumeID !== volumeID);
   }
 
   /** Uses up the first one that fits. */
-  take(method: string, body: string): Mishap | undefined {
-    const found = this.#planned.find((mishap) => mishap.method === method && body.includes(mishap.volumeID ?? ''));
-    if (found && (found.times -= 1) === 0) this.#planned = this.#planned.filter((mishap) => mishap !== found);
+  take(method: string, body: string): InjectedFault | undefined {
+    const found = this.#planned.find(
+      (injected) => injected.method === method && body.includes(injected.volumeID ?? ''),
+    );
+    if (found && (found.times -= 1) === 0) this.#planned = this.#planned.filter((injected) => injected !== found);
     return found;
   }
 }
