@@ -1,13 +1,13 @@
 import { resolve } from 'node:path';
 import { loadModel } from '../cli/configuration.js';
 import { lookUp } from '../cli/options.js';
-import { boundMember } from '../engine/boundMember.js';
+import { functionsOf } from '../engine/functions.js';
 import { chooseRow } from '../engine/deciding.js';
 import { type Request, newPass } from '../engine/pass.js';
 import { acceptRead } from '../engine/reading.js';
 import { loadProject } from '../project/loadProject.js';
 import { asInExample } from '../table/agent.js';
-import { type Json, type JsonObject, type KubeObject, own, objectKey } from '../object/json.js';
+import { type JsonObject, type KubeObject, own, objectKey } from '../object/json.js';
 import type { Project, Resource, Row } from '../table/model.js';
 import { pruned, whyInvalid } from '../table/schemaAdmission.js';
 import { currentAnswer } from '../verify/models/cache.js';
@@ -47,16 +47,11 @@ export async function rowFor(name: string, question: RowQuestion): Promise<strin
   const root = resolve(question.project ?? '.');
   const project = loadProject(root);
   const controller = asInExample(lookUp('controller', lookUp('table', name, tablesOf(project)), project.controllers));
-  const table = lookUp('table', name, new Map(controller.tables.map((it) => [it.name, it])));
-  for (const fact of Object.keys(facts)) lookUp('fact', fact, new Map(table.facts.map((it) => [it.name, it])));
-  for (const [key, declared] of controller.functions) {
-    const { functions } = await loadModel(root, controller);
-    declared.implementation = boundMember(
-      functions,
-      key,
-      `model.ts has no function ${key}, or is not built`,
-    ) as () => Json;
-  }
+  const compiled = lookUp('table', name, new Map(controller.tables.map((it) => [it.name, it])));
+  for (const fact of Object.keys(facts)) lookUp('fact', fact, new Map(compiled.facts.map((it) => [it.name, it])));
+  const model = controller.functions.size > 0 ? await loadModel(root, controller) : {};
+  const functions = functionsOf(controller, model.functions, (it) => `model.ts has no function ${it}, or is not built`);
+  const table = { ...compiled, functions };
   const self = stored(question.self as JsonObject, table.resource, now);
   const others = (objects as JsonObject[]).map((it) =>
     stored(it, lookUp('kind', it.kind as string, project.resources), now),

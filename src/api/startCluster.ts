@@ -74,7 +74,7 @@ function objectsOf(
       const subresource = 'status' in patch && resource.statusSubresource ? 'status' : undefined;
       return client.patch(resource, name, patch as JsonObject, { subresource, fieldManager: 'test' });
     },
-    delete: async (kind, name) => client.delete(...locate(kind, name)),
+    delete: async (kind, name) => void (await client.delete(...locate(kind, name))),
   };
 }
 

@@ -1,5 +1,6 @@
 import type { ASTNode, Environment, ParseResult } from '@marcbachmann/cel-js';
 import { whyNotAssignable } from './assignable.js';
+import { whileEvaluating } from './declaredFunctions.js';
 import { type FunctionSignature, inferType } from './inferType.js';
 import { fromCel } from './values.js';
 import type { Json } from '../object/json.js';
@@ -20,11 +21,14 @@ export interface Expression {
   reads: readonly string[];
   /** For a string: its literal pieces and its expressions, in order. */
   parts?: readonly (string | CelExpression)[];
+  /** For a mapping or a list: what is under each key or index. */
+  fields?: Readonly<Record<string, Expression>>;
   /** Undefined stands for an empty optional. */
   evaluate: (activation: Activation) => Json | undefined;
 }
 
 export interface CelExpression extends Expression {
+  ast: ASTNode;
   /** Where each outside variable appears in `text`. */
   variables: readonly { name: string; start: number; end: number }[];
   evaluateCel: (activation: Activation) => unknown;
@@ -97,7 +101,7 @@ export function compileCel(source: Source, scope: Scope, start: number = 0, end?
   const { position } = source;
   const run = <T>(activation: Activation, finish: (value: unknown) => T): T => {
     try {
-      return finish(parsed(activation));
+      return finish(whileEvaluating(activation, parsed));
     } catch (cause) {
       throw cause instanceof ExpressionError ? cause : new ExpressionError(position, cause);
     }
@@ -105,6 +109,7 @@ export function compileCel(source: Source, scope: Scope, start: number = 0, end?
   return {
     text,
     type,
+    ast: parsed.ast,
     variables,
     reads: readsOf(variables.map(({ name }) => scope.variables.get(name))),
     evaluate: (activation) => run(activation, fromCel),

@@ -43,6 +43,7 @@ function compileValue(source: Source, scope: Scope, wanted: ValueType): Expressi
     text: JSON.stringify(source.value),
     type: types.listOf(types.unifyAll(items.map((item) => types.unwrapOptional(item.type)))),
     reads: readsOf(items),
+    fields: Object.fromEntries(items.entries()),
     evaluate: (activation) => items.map((item) => item.evaluate(activation)).filter((item) => item !== undefined),
   };
 }
@@ -65,6 +66,7 @@ function compileFields(source: Source, scope: Scope, wanted: ValueType, partial:
     text: JSON.stringify(source.value),
     type: types.objectOf(Object.fromEntries(fields.map(({ name, value }) => [name, types.unwrapOptional(value.type)]))),
     reads: readsOf(fields.map(({ value }) => value)),
+    fields: Object.fromEntries(fields.map(({ name, value }) => [name, value])),
     evaluate: (activation) => {
       const entries = fields.map(({ name, value }): [string, Json | undefined] => [name, value.evaluate(activation)]);
       return Object.fromEntries(entries.filter(([, value]) => value !== undefined));

@@ -2,10 +2,9 @@ import type { Command } from 'commander';
 import type { KubeconfigFlags } from '../kube/config/kubeconfig.js';
 import { KubeClient } from '../kube/KubeClient.js';
 import { loadProject } from '../project/loadProject.js';
-import { toCel } from '../cel/values.js';
 import type { JsonObject } from '../object/json.js';
 import type { Controller, Procedure, Project } from '../table/model.js';
-import { DYN } from '../cel/valueType.js';
+import type { LoadedController } from '../runtime/RunningController.js';
 import { type ConfigurationFlags, addConfigurationFlags, loadControllers, withDevFlags } from './configuration.js';
 import { type Format, contextOption, formatOption, kubeconfigOption, projectOption } from './options.js';
 
@@ -46,12 +45,8 @@ async function runCommand(
   const [loaded] = await loadControllers(project, [controller], withDevFlags(flags));
   const client = await KubeClient.fromKubeconfig(flags.kubeconfig, { context: flags.context });
   try {
-    const output = loaded ? await callOnce(loaded, procedure, input, client) : null;
-    const variables = new Map<string, unknown>(Object.entries(controller.constants));
-    variables.set('input', input).set('output', toCel(output, DYN));
-    console.log(
-      flags.format === 'json' ? JSON.stringify(output, null, 2) : procedure.command?.prints.evaluate(variables),
-    );
+    const { output, printed } = await callOnce(loaded as LoadedController, procedure, input, client);
+    console.log(flags.format === 'json' ? JSON.stringify(output, null, 2) : printed());
   } finally {
     client.close();
   }

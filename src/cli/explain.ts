@@ -1,3 +1,4 @@
+import { withFunctions } from '../engine/functions.js';
 import type { Command } from 'commander';
 import { type Explanation, explain } from '../explain/explain.js';
 import { formatExplanation } from '../explain/format.js';
@@ -66,13 +67,16 @@ async function explainWith(
   let started: Effects | undefined;
   const effects = (): Effects => (started ??= new Effects(controller, start, settings, createLogger('silent')));
   const explanations: Explanation[] = [];
+  let running = controller;
   try {
-    if (controller.functions.size > 0) effects();
+    if (controller.functions.size > 0) running = withFunctions(controller, effects().functions);
   } catch {
     // Each fact that needs a function then says that it has none.
   }
-  for (const table of controller.tables.filter(({ resource }) => resource.kind === self.kind)) {
-    explanations.push(await explain(table, self, { client, controller, effects, fixedGates: gates }));
+  for (const table of running.tables.filter(({ resource }) => resource.kind === self.kind)) {
+    explanations.push(
+      await explain(table, self, { client, controller: running, settings, effects, fixedGates: gates }),
+    );
   }
   await started?.stop();
   return explanations;

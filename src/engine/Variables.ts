@@ -1,3 +1,4 @@
+import { FUNCTIONS } from '../cel/declaredFunctions.js';
 import { toCel } from '../cel/values.js';
 import type { CelExpression } from '../cel/expression.js';
 import { type Json, own } from '../object/json.js';
@@ -24,6 +25,7 @@ export class Variables extends Map<string, unknown> {
 
   override get(name: string): unknown {
     if (this.has(name)) return super.get(name);
+    if (name === FUNCTIONS) return this.#bindings.functions;
     if (name === 'now') return new Date(this.#pass.now);
     const derived = this.#bindings.derived.get(name);
     if (derived) return this.#derive(derived);
@@ -37,7 +39,8 @@ export class Variables extends Map<string, unknown> {
   #derive(expression: CelExpression): unknown {
     const last = lastDerived.get(expression);
     const names = last?.names ?? [...new Set(this.#heldBehind(expression))];
-    const inputs = names.map((name) => own(this.#pass.values, name));
+    const { constants, functions } = this.#bindings;
+    const inputs = [constants, functions, ...names.map((name) => own(this.#pass.values, name))];
     if (last?.inputs.every((input, index) => input === inputs[index])) return last.value;
     const value = expression.evaluateCel(this);
     lastDerived.set(expression, { names, inputs, value });

@@ -1,7 +1,9 @@
 import type { Instruction } from '../table/instruction.js';
-import { type Json, type KubeObject, isJsonObject, objectKey } from '../object/json.js';
+import { type Json, type KubeObject, isJsonObject, objectKey, sameJson } from '../object/json.js';
 import type { Runnable, Row } from '../table/model.js';
 import { messageOf } from '../text/messageOf.js';
+import { EXISTING_CHILD, readChildLive } from './children.js';
+import { earlierReply, rememberReply } from './loops.js';
 import { acceptFact, chooseRow } from './deciding.js';
 import { judgeEach, judgesEach } from './guardEach.js';
 import {
@@ -13,16 +15,17 @@ import {
   type Reply,
   type Request,
 } from './pass.js';
-import { acceptRead, nextRead } from './reading.js';
+import { acceptReadReply, nextRead } from './reading.js';
 import { withoutSecrets } from './redacting.js';
-import { TableFailure, runInstruction } from './stepping.js';
+import { StepFault } from './StepFault.js';
+import { runInstruction } from './stepping.js';
 import { Variables } from './Variables.js';
 
 /**
  * Takes a pass as far as it can go without the world: to its next request, or to its outcome.
  * Call it first with a new pass, and then with each request and its reply.
  *
- * Guarantees: every patch and delete is conditional on the version that the pass saw; a probe is asked only when all
+ * Guarantees: every patch, delete and apply of a child is conditional on what the pass saw; a probe is asked only when all
  * else in its row matches; while the object is unsettled, no effect is called and no finalizer is removed.
  * It has no clock and does no I/O, and it leaves its arguments unchanged.
  */
@@ -50,13 +53,20 @@ function guarded(program: Runnable, pass: Pass, work: () => Next): Next {
   try {
     return work();
   } catch (error) {
-    const name = error instanceof TableFailure ? 'Failed' : 'EvaluationError';
+    const name = error instanceof StepFault ? error.fault : 'EvaluationError';
+    const fault = { name, message: withoutSecrets(messageOf(error), program, pass), retry: true };
     return raise(
       pass,
-      { name, message: withoutSecrets(messageOf(error), program, pass), retry: true },
-      program.onFault,
+      fault,
+      (error instanceof StepFault ? handlerOf(program, pass, name) : undefined) ?? program.onFault,
     );
   }
+}
+
+/** Where the steps begin that the current step has for this fault. */
+function handlerOf(program: Runnable, { at }: Pass, fault: string): number | undefined {
+  const step = at === undefined ? undefined : program.code[at];
+  return step && 'on' in step ? step.on.get(fault) : undefined;
 }
 
 /** Goes to the steps for a fault. A second fault on the way ends the pass. */
@@ -70,6 +80,8 @@ function raise(pass: Pass, fault: Fault, handler: number | undefined): Next {
   if (handler === undefined) return { type: 'failed', fault };
   // Not knowing whether a call is open is the same as knowing that one may be.
   if (pass.unsettled === 'ask') pass.unsettled = true;
+  delete pass.values[EXISTING_CHILD];
+  pass.loops = [];
   pass.fault = fault;
   pass.values.fault = { name: fault.name, message: fault.message };
   pass.at = handler;
@@ -77,7 +89,12 @@ function raise(pass: Pass, fault: Fault, handler: number | undefined): Next {
 }
 
 function proceed(program: Runnable, pass: Pass): Next {
-  if (pass.at !== undefined) return runInstruction(program, pass, pass.at);
+  if (pass.at !== undefined) {
+    const next = runInstruction(program, pass, pass.at);
+    if (!next || !isRequest(next)) return next;
+    const earlier = earlierReply(program, pass, next);
+    return earlier === undefined ? next : acceptResult(program, pass, next, earlier);
+  }
   if (pass.unsettled === 'ask') {
     const test = program.kind === 'TransitionTable' ? program.unsettled : undefined;
     const read = test && nextRead(program, pass, test.reads);
@@ -111,24 +128,40 @@ function proceed(program: Runnable, pass: Pass): Next {
 }
 
 function accept(program: Runnable, pass: Pass, request: Request, reply: Reply): Next {
-  if (reply.type === 'conflict') return { type: 'conflict' };
-  if (reply.type === 'fault' && request.type === 'read' && program.reads.get(request.variable)?.errorAs)
-    return void acceptRead(program, pass, request.variable, [], reply.fault.message);
+  if (request.type === 'write') delete pass.values[EXISTING_CHILD];
+  if (reply.type === 'conflict') {
+    const metAnother = request.type === 'write' && request.write.verb === 'apply' && request.write.over === null;
+    return metAnother ? void readChildLive(pass) : { type: 'conflict' };
+  }
+  if (request.type === 'read' && acceptReadReply(program, pass, request.variable, reply)) return undefined;
   if (reply.type === 'fault') {
     const message = withoutSecrets(reply.fault.message, program, pass, request);
     return acceptFault(program, pass, request, { ...reply.fault, message }, reply.open);
   }
-  if (request.type === 'read') return void acceptRead(program, pass, request.variable, reply.value);
-  if (request.type !== 'event' && request.fact !== undefined) {
+  if ('fact' in request && request.fact !== undefined) {
     return acceptFact(program, pass, request.fact, request.type === 'write' ? 'Accepted' : reply.value);
   }
+  rememberReply(program, pass, request, reply.value);
+  if (request.type === 'write' && needsAnotherPass(program.code[pass.at as number] as Instruction, pass, reply.value))
+    pass.wrote = true;
+  return acceptResult(program, pass, request, reply.value);
+}
+
+/** Whether the table must decide again because the API server has accepted this step's write. */
+function needsAnotherPass(step: Instruction, { values }: Pass, after: Json): boolean {
+  // The server may skip an apply that changes nothing. The watch reports one that does.
+  if (step.op === 'apply') return false;
+  // A built-in kind drops most empty values, so a patch can seem to be needed for ever.
+  const isBuiltIn = step.op === 'edit' && !step.target.resource.declaration;
+  return !(isBuiltIn && sameJson(values[step.target.variable], after));
+}
+
+/** Stores what a step's request gave, and moves on. */
+function acceptResult(program: Runnable, pass: Pass, request: Request, value: Json): undefined {
   const at = pass.at as number;
   const step = program.code[at] as Instruction;
-  if ('as' in step && step.as) pass.values[step.as] = reply.value;
-  // The server may skip an apply that changes nothing; the watch reports one that does.
-  if (request.type === 'write' && step.op !== 'apply') pass.wrote = true;
-  if (step.op === 'edit' || step.op === 'delete')
-    follow(pass, pass.values[step.target.variable] as KubeObject, reply.value);
+  if ('as' in step && step.as) pass.values[step.as] = value;
+  if (step.op === 'edit' || step.op === 'delete') follow(pass, pass.values[step.target.variable] as KubeObject, value);
   if (request.type === 'write' && (step.op === 'apply' || step.op === 'prune'))
     pass.kept = [...(pass.kept ?? []), objectKey(request.write.resource.kind, request.write.name)];
   // A prune goes on until it finds nothing more.
@@ -149,12 +182,14 @@ function acceptFault(program: Runnable, pass: Pass, request: Request, fault: Fau
   // A finalizer's removal that lands late is as dangerous as a late call: the next pass would count on the finalizer.
   const releases =
     request.type === 'write' && step?.op === 'edit' && step.edits.some(({ type }) => type === 'removeFinalizer');
-  if (open && (releases || (request.type === 'call' && request.effect.settle))) pass.unsettled = true;
-  // When the API server cannot be reached, it cannot be told about that either.
+  if (open && (releases || (request.type === 'call' && request.effect.settle)))
+    Object.assign(pass, { unsettled: true, leftOpen: true });
+  // The steps for a fault write to the API server, so they are pointless when it cannot be reached.
   if (fault.name === API_UNAVAILABLE) return raise(pass, fault, undefined);
   if (request.type === 'write' && request.fact !== undefined)
     return acceptFact(program, pass, request.fact, fault.name, fault.message);
-  const handler = step && 'on' in step ? step.on.get(fault.name) : undefined;
+  // A step's `on` is for its own request, and not for a read that its expressions needed.
+  const handler = request.type === 'read' ? undefined : handlerOf(program, pass, fault.name);
   if (handler === undefined && step?.op === 'create' && fault.name === 'AlreadyExists') return { type: 'conflict' };
   return raise(pass, fault, handler ?? program.onFault);
 }

@@ -18,8 +18,10 @@ export const API_UNAVAILABLE = 'ApiUnavailable';
 export interface Pass {
   /** Milliseconds since the epoch, fixed for the pass. */
   now: number;
-  /** Whether a call for this object may still land. With `ask`, the table's `unsettled` expression decides. */
+  /** Whether an earlier call for this object may still land. With `ask`, the table's `unsettled` expression decides. */
   unsettled: boolean | 'ask';
+  /** This pass sent a call, or a finalizer's removal, and does not know how it ended. */
+  leftOpen?: boolean | undefined;
   /** The subject, each read made so far, and what the steps have bound. */
   values: Record<string, Json>;
   facts: Record<string, FactValue>;
@@ -27,8 +29,12 @@ export interface Pass {
   row?: number | undefined;
   /** Index into the code, once steps run. */
   at?: number | undefined;
-  /** The items that each open loop has still to visit, innermost last. */
-  loops: readonly (readonly Json[])[];
+  /** The open loops, innermost last. */
+  loops: readonly Loop[];
+  /** How far this pass, and those just before it, have got in the row's long loops. */
+  checkpoint?: Checkpoint | undefined;
+  /** It ended at a loop's limit. */
+  cutShort?: boolean | undefined;
   /** Set while the steps for a fault run. */
   fault?: Fault | undefined;
   /** Why a guard could not judge one of the objects of its `forEach`. */
@@ -39,11 +45,40 @@ export interface Pass {
   answer?: { value: Json } | { refusal: string; message: string } | undefined;
   /** The children that it has applied or pruned. */
   kept?: readonly string[] | undefined;
+  /** It has asked the API server whether its object is still there to own a new child. */
+  ownerChecked?: boolean | undefined;
   wrote: boolean;
-  /** There is more to do: a step said so, or a loop had more items than its limit. */
+  /** A step asked for another pass. */
   again?: boolean | undefined;
   /** The earliest deadline that a fact is waiting for. */
   wakeAt?: number | undefined;
+}
+
+export interface Loop {
+  variable: string;
+  /** Those that are still to come. */
+  items: readonly Json[];
+  /** Set if the list is longer than the loop's limit. */
+  long?: {
+    /** The loop's place in the checkpoint. */
+    key: string;
+    /** What identifies each of `items`. */
+    ids: readonly string[];
+    /** How many more items this pass may take that no earlier one has finished. */
+    allowance: number;
+    current?: { id: string; replies: Replies };
+  };
+}
+
+/** The replies to the requests that must not be sent twice for one item, by request. */
+export type Replies = Readonly<Record<string, Json>>;
+
+export interface Checkpoint {
+  /** It holds only for this row, and for the object with this UID. */
+  row: number | undefined;
+  uid: string | undefined;
+  /** By loop, and then by item. */
+  finished: Readonly<Record<string, Readonly<Record<string, Replies>>>>;
 }
 
 export interface Query {
@@ -56,6 +91,10 @@ export interface Query {
   /** With no value, any will do. */
   by: { path: string; value: string | undefined } | undefined;
   live: boolean;
+  /** A later change to the answer wakes the object. */
+  watch: boolean;
+  /** A live read by name is sent as a list, for a table that may watch the kind but not `get` it. */
+  asList?: boolean | undefined;
   presenceOnly?: boolean | undefined;
 }
 
@@ -63,7 +102,14 @@ export type Write = { resource: Resource; name: ObjectName } &
   /** A merge patch, conditional on the version that the decision saw. */
   (
     | { verb: 'patch'; status: boolean; body: JsonObject; resourceVersion: string }
-    | { verb: 'create' | 'apply'; body: JsonObject; dryRun: boolean; fieldManager?: string }
+    | {
+        verb: 'create' | 'apply';
+        body: JsonObject;
+        dryRun: boolean;
+        fieldManager?: string;
+        /** The apply of a child is conditional on the object as the pass saw it. Null means that there was none. */
+        over?: KubeObject | null;
+      }
     | { verb: 'delete'; uid: string; resourceVersion: string }
   );
 
@@ -99,6 +145,11 @@ export type Reply =
 export type Progress =
   { pass: Pass; request: Request; outcome?: never } | { pass: Pass; outcome: Outcome; request?: never };
 
-export function newPass(values: Record<string, Json>, now: number, unsettled: Pass['unsettled'] = false): Pass {
-  return { now, unsettled, values, facts: {}, loops: [], wrote: false };
+export function newPass(
+  values: Record<string, Json>,
+  now: number,
+  unsettled: Pass['unsettled'] = false,
+  checkpoint?: Checkpoint,
+): Pass {
+  return { now, unsettled, checkpoint, values, facts: {}, loops: [], wrote: false };
 }

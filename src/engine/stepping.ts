@@ -1,16 +1,22 @@
 import type { Instruction, Target } from '../table/instruction.js';
-import { type Json, type JsonObject, type KubeObject, type ObjectName, isJsonObject } from '../object/json.js';
+import {
+  type Json,
+  type JsonObject,
+  type KubeObject,
+  type ObjectName,
+  isJsonObject,
+  objectKey,
+} from '../object/json.js';
 import type { Runnable, Resource } from '../table/model.js';
-import { APPLIED_BY, nextToPrune } from './children.js';
+import { APPLIED_BY, nextToPrune, requestForChild, takesNoChildren } from './children.js';
+import { enterLoop, nextItem } from './loops.js';
+import { StepFault } from './StepFault.js';
 import { ownerReferenceTo, patchFor } from './editing.js';
 import { applyMergePatch } from '../object/mergePatch.js';
 import type { EventNote, Outcome, Pass, Request, Write } from './pass.js';
 import { nextRead } from './reading.js';
 import { withStringDataStored } from '../object/stringData.js';
 import { Variables } from './Variables.js';
-
-/** A `fail` step. */
-export class TableFailure extends Error {}
 
 /** Runs the instruction at `pass.at` and moves on, unless it needs the world or ends the pass. */
 export function runInstruction(program: Runnable, pass: Pass, at: number): Request | Outcome | undefined {
@@ -21,9 +27,9 @@ export function runInstruction(program: Runnable, pass: Pass, at: number): Reque
   const moveTo = (next: number): undefined => void (pass.at = next);
   switch (step.op) {
     case 'end':
-      return pass.fault ? { type: 'failed', fault: pass.fault } : { type: 'done' };
+      return outcomeAtEnd(pass);
     case 'fail':
-      throw new TableFailure(step.message.evaluate(variables) as string);
+      throw new StepFault('Failed', step.message.evaluate(variables) as string);
     case 'dismiss':
       return { type: 'done' };
     case 'again':
@@ -44,19 +50,10 @@ export function runInstruction(program: Runnable, pass: Pass, at: number): Reque
     case 'edit':
       return edit(program, pass, step, variables) ?? moveTo(at + 1);
     case 'create':
-    case 'apply': {
-      if (step.when?.evaluate(variables) === false) return moveTo(at + 1);
-      const owner = step.owner && (step.owner.value.evaluate(variables) ?? null);
-      const mark = step.op === 'apply' && owner ? { metadata: { annotations: { [APPLIED_BY]: program.name } } } : {};
-      const manifest = applyMergePatch(step.manifest.evaluate(variables), mark);
-      const write = manifestWrite(step.op, step.resource, manifest, false, owner, step.controller);
-      // Under one name, each table's apply would remove the fields of the other's.
-      const fieldManager = `${program.controller}/${program.name}`;
-      return { type: 'write', write: step.op === 'apply' ? { ...write, fieldManager } : write };
-    }
+    case 'apply':
+      return make(program, pass, step, variables) ?? moveTo(at + 1);
     case 'prune': {
-      // After a loop that was cut short, some children that are wanted have not been applied.
-      const child = pass.again ? undefined : nextToPrune(program.name, pass, pass.values[step.owned] as KubeObject[]);
+      const child = nextToPrune(program.name, pass, pass.values[step.owned] as KubeObject[]);
       return child ? deletion(step.resource, child) : moveTo(at + 1);
     }
     case 'delete': {
@@ -83,20 +80,40 @@ export function runInstruction(program: Runnable, pass: Pass, at: number): Reque
       return moveTo(at + 1);
     case 'jump':
       return moveTo(step.unless?.evaluate(variables) === true ? at + 1 : step.to);
-    case 'loop': {
-      const items = step.items.evaluate(variables) as Json[];
-      if (items.length > step.limit) pass.again = true;
-      pass.loops = [...pass.loops, items.slice(0, step.limit)];
+    case 'loop':
+      enterLoop(pass, at, step.variable, step.items.evaluate(variables) as Json[], step.limit);
       return moveTo(at + 1);
-    }
     case 'next': {
-      const [item, ...rest] = pass.loops.at(-1) ?? [];
-      pass.loops = item === undefined ? pass.loops.slice(0, -1) : pass.loops.with(-1, rest);
-      if (item === undefined) return moveTo(step.exit);
-      pass.values[step.variable] = item;
-      return moveTo(at + 1);
+      const next = nextItem(pass);
+      if (next !== 'limit') return moveTo(next === 'item' ? at + 1 : step.exit);
+      pass.cutShort = true;
+      return outcomeAtEnd(pass);
     }
   }
+}
+
+function outcomeAtEnd({ fault }: Pass): Outcome {
+  return fault ? { type: 'failed', fault } : { type: 'done' };
+}
+
+function make(
+  program: Runnable,
+  pass: Pass,
+  step: Extract<Instruction, { op: 'create' | 'apply' }>,
+  variables: Variables,
+): Request | Outcome | undefined {
+  if (step.when?.evaluate(variables) === false) return undefined;
+  const owner = step.owner && (step.owner.value.evaluate(variables) ?? null);
+  const mark = step.op === 'apply' && owner ? { metadata: { annotations: { [APPLIED_BY]: program.name } } } : {};
+  const manifest = applyMergePatch(step.manifest.evaluate(variables), mark);
+  const write = manifestWrite(step.op, step.resource, manifest, false, owner, step.controller);
+  // Under one name, each table's apply would remove the fields of the other's.
+  if (step.op === 'apply') write.fieldManager = `${program.controller}/${program.name}`;
+  if (!owner) return { type: 'write', write };
+  if (!takesNoChildren(owner as KubeObject)) return requestForChild(program, pass, write, owner as KubeObject);
+  // The child is the garbage collector's now, so no later prune may take it either.
+  pass.kept = [...(pass.kept ?? []), objectKey(step.resource.kind, write.name)];
+  return step.as ? outcomeAtEnd(pass) : undefined;
 }
 
 function objectIn(pass: Pass, target: Target): KubeObject | undefined {

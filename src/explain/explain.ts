@@ -1,7 +1,7 @@
 import { acceptFact, learnFact } from '../engine/deciding.js';
 import { evaluate } from '../engine/evaluate.js';
-import { type Pass, type Reply, type Request, newPass } from '../engine/pass.js';
-import { acceptRead } from '../engine/reading.js';
+import { API_UNAVAILABLE, type Pass, type Reply, type Request, newPass } from '../engine/pass.js';
+import { type ReadRequest, acceptReadReply } from '../engine/reading.js';
 import { withoutSecrets } from '../engine/redacting.js';
 import type { KubeClient } from '../kube/KubeClient.js';
 import { isPaused } from '../reconcile/annotations.js';
@@ -11,11 +11,13 @@ import { EVENTS } from '../runtime/observability/EventRecorder.js';
 import { possibleRows } from '../table/analysis/coverage.js';
 import { type StepText, describeAction } from '../table/analysis/describe.js';
 import { type Json, type JsonObject, type KubeObject, isJsonObject, keyOf } from '../object/json.js';
-import type { Controller, Fact, FactValue, Gate, Table } from '../table/model.js';
+import type { Controller, Fact, FactValue, Gate, Settings, Table } from '../table/model.js';
 import type { Position } from '../source/problem.js';
 import { messageOf } from '../text/messageOf.js';
-import { hasCode } from '../kube/ApiError.js';
-import { replyTo } from '../runtime/cluster/Writer.js';
+import { failureOf, hasCode } from '../kube/ApiError.js';
+import { sendWrite } from '../runtime/cluster/Writer.js';
+import { refusalOfRead, replyToFailedRead } from '../reconcile/reads.js';
+import { replyToWrite } from '../reconcile/writes.js';
 
 export interface Explanation {
   table: string;
@@ -33,6 +35,7 @@ export interface Explanation {
 export interface Sources {
   client: KubeClient;
   controller: Controller;
+  settings: Settings;
   fixedGates: ReadonlyMap<string, boolean>;
   /** Throws if the controller's code cannot start here. */
   effects: () => Effects;
@@ -75,8 +78,21 @@ async function learn(table: Table, pass: Pass, fact: Fact, sources: Sources): Pr
     request = learnFact(table, pass, fact) as Request | undefined
   ) {
     if (request.type !== 'read') return acceptFact(table, pass, fact.name, await answer(request, sources));
-    acceptRead(table, pass, request.variable, await readLive(sources.client, request.query));
+    const reply = refusalOfRead(table, request, sources.settings) ?? (await read(request, sources));
+    if (!acceptReadReply(table, pass, request.variable, reply)) throw errorOf(reply);
   }
+}
+
+async function read({ query }: ReadRequest, { client }: Sources): Promise<Reply> {
+  try {
+    return { type: 'value', value: await readLive(client, query) };
+  } catch (error) {
+    return replyToFailedRead(failureOf(error));
+  }
+}
+
+function errorOf(reply: Reply): Error {
+  return new Error(reply.type === 'fault' ? reply.fault.message : 'no answer');
 }
 
 async function answer(request: Request, sources: Sources): Promise<Json> {
@@ -84,17 +100,18 @@ async function answer(request: Request, sources: Sources): Promise<Json> {
   let reply: Reply = { type: 'conflict' };
   if (request.type === 'call') reply = await sources.effects().call(request.effect, request.input);
   if (request.type === 'write' && request.write.verb === 'create') {
-    const { write } = request;
-    reply = await sources.client.create(write.resource, write.body, { dryRun: true }).then(
-      (): Reply => ({ type: 'value', value: 'Accepted' }),
-      (error: unknown) => replyTo(write, error),
-    );
+    reply = replyToWrite(request.write, await sendWrite(sources.client, request.write));
+    if (reply.type === 'value') return 'Accepted';
     // A refusal of the user's own permissions says nothing about the controller's.
-    if (reply.type === 'fault' && !reply.open && !/User ".*" cannot /.test(reply.fault.message))
+    if (
+      reply.type === 'fault' &&
+      reply.fault.name !== API_UNAVAILABLE &&
+      !/User ".*" cannot /.test(reply.fault.message)
+    )
       return reply.fault.name;
   }
   if (reply.type === 'value') return reply.value;
-  throw new Error(reply.type === 'fault' ? reply.fault.message : 'no answer');
+  throw errorOf(reply);
 }
 
 async function gateValue(gate: Gate, { client, fixedGates }: Sources): Promise<boolean> {

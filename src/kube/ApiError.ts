@@ -1,3 +1,5 @@
+import { messageOf } from '../text/messageOf.js';
+
 /** A gateway under maintenance may ask for hours, and be back in a minute. */
 const MAX_RETRY_AFTER_MS = 60_000;
 
@@ -51,6 +53,11 @@ export class ApiError extends Error {
 function delayOf(retryAfter: string): number {
   const ms = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
   return Math.min(Math.max(ms || 0, 0), MAX_RETRY_AFTER_MS);
+}
+
+/** Any other error was thrown before the request was sent. */
+export function failureOf(error: unknown): ApiError {
+  return error instanceof ApiError ? error : new ApiError(0, 'NotSent', messageOf(error));
 }
 
 export function hasCode(error: unknown, code: number): error is ApiError {

@@ -1,10 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { WatchSelector } from '../object/watchSelector.js';
 import { type KubeObject, keyOf, nameOfKey } from '../object/json.js';
 import type { ApiResource } from '../object/ApiResource.js';
 import { messageOf } from '../text/messageOf.js';
 import { ApiError, hasCode } from './ApiError.js';
-import type { KubeClient, ListOptions, WatchEvent } from './KubeClient.js';
+import { type Clock, sleep, systemClock } from './Clock.js';
+import { Invalidations } from './Invalidations.js';
+import { type KubeClient, type ListOptions, type WatchEvent, nameSelector } from './KubeClient.js';
 import { type ChangeListener, Store } from './Store.js';
 
 const FIRST_DELAY_MS = 400;
@@ -38,6 +39,7 @@ export interface CacheOptions {
   onError: (error: unknown) => void;
   /** Called when `synced`, `missing` or `failure` may have changed. */
   onStatus?: () => void;
+  clock?: Clock;
 }
 
 function selectorsOf({ name, labels = {} }: Partial<WatchSelector> = {}): Pick<
@@ -46,7 +48,7 @@ function selectorsOf({ name, labels = {} }: Partial<WatchSelector> = {}): Pick<
 > {
   const pairs = Object.entries(labels).map((pair) => pair.join('='));
   return {
-    fieldSelector: name === undefined ? undefined : `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`,
+    fieldSelector: nameSelector(name),
     labelSelector: pairs.join(',') || undefined,
   };
 }
@@ -54,6 +56,7 @@ function selectorsOf({ name, labels = {} }: Partial<WatchSelector> = {}): Pick<
 /** Keeps a Store up to date by listing and watching, through any failure, until it is told to stop. */
 export class Cache {
   readonly store: Store;
+  readonly invalidations: Invalidations;
   /** The first list is in. */
   synced: boolean = false;
   /** The cluster does not have the kind, and the store is empty. */
@@ -62,24 +65,26 @@ export class Cache {
   failure: WatchFailure | undefined;
   readonly #client: KubeClient;
   readonly #options: CacheOptions;
-  /** Keys that are known or feared to have changed since the cached version. */
-  readonly #doubts = new Map<string, { version: string | undefined; check?: Promise<void> | undefined }>();
+  readonly #clock: Clock;
   /** Those that wait for the next list. */
   readonly #waiting: (() => void)[] = [];
   #round = new AbortController();
   #listed: boolean = false;
-  #heardAt: number = performance.now();
+  #heardAt: number;
   #failuresInARow: number = 0;
 
   constructor(client: KubeClient, options: CacheOptions) {
     this.#client = client;
     this.#options = options;
     this.store = new Store(options.indexes ?? [], options.onChange);
+    this.invalidations = new Invalidations(this.store, (key) => this.#refresh(key));
+    this.#clock = options.clock ?? systemClock;
+    this.#heardAt = this.#clock.monotonic();
   }
 
   /** The time since the server last gave a list, an event or a bookmark. */
   get stalenessMs(): number {
-    return performance.now() - this.#heardAt;
+    return this.#clock.monotonic() - this.#heardAt;
   }
 
   /** Resolves once a list that began after this call is in. */
@@ -94,16 +99,16 @@ export class Cache {
     let delay = FIRST_DELAY_MS;
     while (!stop.aborted) {
       const { signal } = (this.#round = new AbortController());
-      const began = performance.now();
+      const began = this.#clock.monotonic();
       const atLeast = await this.#listAndWatch(signal).then(
         () => 0,
         (error: unknown) => (signal.aborted ? 0 : this.#recover(error)),
       );
       const healthy =
-        atLeast === LOOK_FOR_KIND_EVERY_MS || (performance.now() - began > HEALTHY_AFTER_MS && this.#listed);
+        atLeast === LOOK_FOR_KIND_EVERY_MS || (this.#clock.monotonic() - began > HEALTHY_AFTER_MS && this.#listed);
       const wait = healthy ? 0 : (delay * (1 + Math.random())) / 2;
       delay = healthy ? FIRST_DELAY_MS : Math.min(delay * 2, MAX_DELAY_MS);
-      await sleep(Math.max(wait, atLeast), undefined, { signal }).catch(() => undefined);
+      await sleep(this.#clock, Math.max(wait, atLeast), signal);
     }
   }
 
@@ -118,24 +123,24 @@ export class Cache {
     }
     const onEvent = ({ type, object }: WatchEvent): void => {
       const key = type === 'BOOKMARK' ? undefined : keyOf(object.metadata);
-      this.#heardAt = performance.now();
+      this.#heardAt = this.#clock.monotonic();
       this.store.observe(object.metadata.resourceVersion, key, type === 'DELETED' ? undefined : object);
       this.#recovered();
     };
     // A list alone proves nothing, as the right to watch is granted apart from the right to list.
-    let accepted: NodeJS.Timeout | undefined;
-    const onAccepted = (): void => void (accepted = setTimeout(() => this.#recovered(), WORKING_AFTER_MS));
+    let cancelTimer: (() => void) | undefined;
+    const onAccepted = (): void => void (cancelTimer = this.#clock.after(WORKING_AFTER_MS, () => this.#recovered()));
     try {
       await this.#client.watch(resource, this.store.position, scope, onEvent, onAccepted);
     } finally {
-      clearTimeout(accepted);
+      cancelTimer?.();
     }
   }
 
   #fill(version: string, items: readonly KubeObject[], missing: boolean): void {
     Object.assign(this, { synced: true, missing });
     this.store.replace(version, items);
-    this.#heardAt = performance.now();
+    this.#heardAt = this.#clock.monotonic();
     for (const resolve of this.#waiting.splice(0)) resolve();
     this.#options.onStatus?.();
   }
@@ -166,26 +171,6 @@ export class Cache {
       this.#options.onStatus?.();
     }
     return retryAfterMs;
-  }
-
-  /** The object may have changed since `version` (undefined: since it was absent), in a way that no reply told us. */
-  doubt(key: string, version: string | undefined): void {
-    this.#doubts.set(key, { version });
-  }
-
-  /** Asks the server about each doubted object that the watch has not updated since. Undefined if there is none. */
-  resolveDoubts(): Promise<unknown> | undefined {
-    for (const [key, doubt] of this.#doubts) {
-      if (this.store.get(key)?.metadata.resourceVersion !== doubt.version) this.#doubts.delete(key);
-      else {
-        doubt.check ??= this.#refresh(key)
-          .then(() => void (this.#doubts.get(key) === doubt && this.#doubts.delete(key)))
-          .finally(() => (doubt.check = undefined));
-      }
-    }
-    return this.#doubts.size > 0
-      ? Promise.all([...this.#doubts.values()].flatMap(({ check }) => check ?? []))
-      : undefined;
   }
 
   // A list, not a get: it dates an absence too, and needs no further permission.

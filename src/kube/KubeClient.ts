@@ -18,6 +18,11 @@ export interface ListOptions {
   signal?: AbortSignal | undefined;
 }
 
+/** The field selector for the object of this name. */
+export function nameSelector(name: string | undefined): string | undefined {
+  return name === undefined ? undefined : `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
+}
+
 export type RequestOptions = Pick<HttpRequest, 'signal' | 'beforeSend' | 'reserved'>;
 
 export interface WriteOptions extends RequestOptions {
@@ -148,13 +153,14 @@ export class KubeClient {
     return this.request('PATCH', path, object, { ...options, contentType: 'application/apply-patch+yaml' });
   }
 
+  /** Gives a Status, or the object's last state. */
   async delete(
     resource: ApiResource,
     name: ObjectName,
-    preconditions?: { uid: string; resourceVersion?: string },
+    preconditions?: { uid?: string; resourceVersion?: string },
     options: RequestOptions = {},
-  ): Promise<void> {
-    await this.request('DELETE', pathOf(resource, name), { preconditions, propagationPolicy: 'Background' }, options);
+  ): Promise<JsonObject> {
+    return this.request('DELETE', pathOf(resource, name), { preconditions, propagationPolicy: 'Background' }, options);
   }
 
   async request<T>(

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../object/json.js';
 import type { ApiResource } from '../object/ApiResource.js';
 import { hasCode } from './ApiError.js';
+import { type Clock, sleep, systemClock } from './Clock.js';
 import type { KubeClient, RequestOptions } from './KubeClient.js';
 
 export const LEASES: ApiResource = {
@@ -45,11 +45,18 @@ export class Lease {
   readonly #client: KubeClient;
   readonly #options: LeaseOptions;
   readonly #onError: (error: unknown) => void;
+  readonly #clock: Clock;
   #seen: { record: LeaseRecord; at: number } | undefined;
   /** When our last successful renewal was sent, on both clocks. */
   #renewed: { monotonic: number; wall: number } | undefined;
 
-  constructor(client: KubeClient, options: LeaseOptions, onError: (error: unknown) => void) {
+  constructor(
+    client: KubeClient,
+    options: LeaseOptions,
+    onError: (error: unknown) => void,
+    clock: Clock = systemClock,
+  ) {
+    this.#clock = clock;
     this.#client = client;
     this.#options = options;
     this.#onError = onError;
@@ -61,18 +68,18 @@ export class Lease {
 
   /** Resolves once it is held, or the signal aborts. */
   async acquire(signal: AbortSignal): Promise<void> {
-    while (!signal.aborted && !(await this.#attempt())) await this.#pause(this.#options.retryMs / 2, signal);
+    while (!signal.aborted && !(await this.#attempt())) await sleep(this.#clock, this.#options.retryMs / 2, signal);
   }
 
   /** Renews until the signal aborts, or until it is lost, which is final. */
   async keep(signal: AbortSignal): Promise<void> {
     for (;;) {
-      await this.#pause(Math.min(this.#options.retryMs, this.#remainingMs()), signal);
+      await sleep(this.#clock, Math.min(this.#options.retryMs, this.#remainingMs()), signal);
       if (signal.aborted) return;
       if (!this.isHeld()) return void (this.#renewed = LOST);
       // A request can hang past the deadline, and running calls must be stopped then, not when it returns.
       const answered = new AbortController();
-      await Promise.race([this.#attempt(), this.#pause(this.#remainingMs(), answered.signal)]);
+      await Promise.race([this.#attempt(), sleep(this.#clock, this.#remainingMs(), answered.signal)]);
       answered.abort();
     }
   }
@@ -88,22 +95,25 @@ export class Lease {
   /** The monotonic clock stops while a VM is suspended, so the wall clock has to agree. */
   #remainingMs(): number {
     const { monotonic, wall } = this.#renewed ?? LOST;
-    return Math.max(0, this.#options.renewDeadlineMs - Math.max(performance.now() - monotonic, Date.now() - wall));
+    return Math.max(
+      0,
+      this.#options.renewDeadlineMs - Math.max(this.#clock.monotonic() - monotonic, this.#clock.now() - wall),
+    );
   }
 
   async #attempt(): Promise<boolean> {
     const { identity, durationMs, name, namespace } = this.#options;
-    const sent = { monotonic: performance.now(), wall: Date.now() };
+    const sent = { monotonic: this.#clock.monotonic(), wall: this.#clock.now() };
     try {
       const record = await this.#client.get<LeaseRecord>(LEASES, { name, namespace }, this.#requestOptions());
       if (record && record.metadata.resourceVersion !== this.#seen?.record.metadata.resourceVersion)
-        this.#seen = { record, at: performance.now() };
+        this.#seen = { record, at: this.#clock.monotonic() };
       // A record that was deleted under its holder still counts: that holder may be at work.
       const { holderIdentity, leaseDurationSeconds = 0, leaseTransitions = -1 } = this.#seen?.record.spec ?? {};
       const ours = holderIdentity === identity;
       if (!ours && this.#renewed) this.#renewed = LOST;
       if (this.#renewed && !this.isHeld()) return false;
-      if (!ours && holderIdentity && performance.now() - (this.#seen?.at ?? 0) < leaseDurationSeconds * 1000)
+      if (!ours && holderIdentity && this.#clock.monotonic() - (this.#seen?.at ?? 0) < leaseDurationSeconds * 1000)
         return false;
       const taken = ours ? {} : { acquireTime: microTime(sent.wall), leaseTransitions: leaseTransitions + 1 };
       await this.#write(record, {
@@ -121,19 +131,15 @@ export class Lease {
 
   async #write(record: LeaseRecord | undefined, change: Spec): Promise<void> {
     const { name, namespace } = this.#options;
-    const spec = { ...record?.spec, ...change, renewTime: microTime(Date.now()) };
+    const spec = { ...record?.spec, ...change, renewTime: microTime(this.#clock.now()) };
     const options = this.#requestOptions();
     const written = record
       ? await this.#client.update<LeaseRecord>(LEASES, { ...record, spec }, options)
       : await this.#client.create<LeaseRecord>(LEASES, { metadata: { name, namespace }, spec }, options);
-    this.#seen = { record: written, at: performance.now() };
+    this.#seen = { record: written, at: this.#clock.monotonic() };
   }
 
   #requestOptions(): RequestOptions {
     return { reserved: true, signal: AbortSignal.timeout(Math.ceil(this.#options.renewDeadlineMs / 3)) };
-  }
-
-  #pause(ms: number, signal: AbortSignal): Promise<void> {
-    return sleep(ms, undefined, { signal }).catch(() => undefined);
   }
 }

@@ -1,4 +1,4 @@
-import { type KubeObject, keyOf, splitPath, stringsAt } from '../object/json.js';
+import { type KubeObject, keyOf, splitPath, stringsAt, withoutManagedFields } from '../object/json.js';
 
 export type ChangeListener = (key: string, before: KubeObject | undefined, after: KubeObject | undefined) => void;
 
@@ -52,6 +52,13 @@ export class Store {
     return [...keys].map((key) => this.#objects.get(key) as KubeObject);
   }
 
+  /** Whether it has seen the change that followed this version of the object. */
+  hasPassed(key: string, version: string): boolean {
+    const knownAsOf = this.#ahead.get(key) ?? this.#position;
+    const stored = this.#objects.get(key)?.metadata.resourceVersion;
+    return stored === undefined ? isNewer(knownAsOf, version) : isNewer(stored, version);
+  }
+
   /** The object as it would be stored, so that a long list need not hold more than that. */
   lean(object: KubeObject): KubeObject {
     const stored = this.#objects.get(keyOf(object.metadata));
@@ -101,10 +108,4 @@ export class Store {
     }
     this.#onChange(key, before, this.#objects.get(key));
   }
-}
-
-// They are often half of an object, and no table can read them.
-function withoutManagedFields(object: KubeObject): KubeObject {
-  const { managedFields, ...metadata } = object.metadata as KubeObject['metadata'] & { managedFields?: unknown };
-  return managedFields === undefined ? object : { ...object, metadata };
 }

@@ -80,3 +80,9 @@ export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
     isJsonObject(a) && isJsonObject(b) && Object.keys({ ...a, ...b }).every((key) => sameJson(own(a, key), own(b, key)))
   );
 }
+
+/** They are often half of an object, and no table can read them. */
+export function withoutManagedFields(object: KubeObject): KubeObject {
+  const { managedFields, ...metadata } = object.metadata as ObjectMeta & { managedFields?: unknown };
+  return managedFields === undefined ? object : { ...object, metadata };
+}

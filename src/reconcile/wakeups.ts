@@ -1,5 +1,5 @@
-// The names under which a pass subscribes to what it reads, and a cache publishes what changed.
-import type { Query } from '../engine/pass.js';
+// What wakes an object. A pass subscribes to a topic for each thing that it depends on, and a change publishes topics.
+import type { Query, Request, Write } from '../engine/pass.js';
 import { type KubeObject, keyOf, nameOfKey, stringsAt } from '../object/json.js';
 
 /** Names one state of one object, so that a pass can tell its own writes from other changes. */
@@ -20,7 +20,38 @@ function listTopic(kind: string, namespace: string | undefined, by: Query['by'])
   return `${kind}s ${namespace ?? ''} ${by ? `${by.path}=${by.value ?? ''}` : ''}`;
 }
 
-export function topicsOfQuery({ resource: { kind }, name, keys, namespace, by, presenceOnly }: Query): string[] {
+export function gateTopic(gate: string): string {
+  return `gate ${gate}`;
+}
+
+/** What a pass subscribes to before it sends this request. */
+export function topicsOfRequest(request: Request): string[] {
+  switch (request.type) {
+    case 'read':
+      return topicsOfQuery(request.query);
+    case 'gate':
+      return [gateTopic(request.gate)];
+    case 'write':
+      // If the name is taken, the failure depends on the object that has it.
+      return request.write.verb === 'create'
+        ? [objectTopic(request.write.resource.kind, keyOf(request.write.name), true)]
+        : [];
+    case 'call':
+    case 'event':
+      return [];
+  }
+}
+
+/**
+ * Whether the change that a write makes may wake the object whose pass sent it. Mostly not, or a failure's own status
+ * write would cut its backoff short. But only the watch can tell whether an apply changed anything.
+ */
+export function wakesItsWriter({ verb }: Write): boolean {
+  return verb === 'apply';
+}
+
+export function topicsOfQuery({ resource: { kind }, name, keys, namespace, by, watch, presenceOnly }: Query): string[] {
+  if (!watch) return [];
   const named = name === undefined ? keys : [keyOf({ name, namespace })];
   return named?.map((key) => objectTopic(kind, key, presenceOnly)) ?? [listTopic(kind, namespace, by)];
 }

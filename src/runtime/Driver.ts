@@ -1,21 +1,25 @@
+import type { Expression } from '../cel/expression.js';
 import { advance } from '../engine/advance.js';
 import { evaluate } from '../engine/evaluate.js';
 import { API_UNAVAILABLE, type EventNote, type Outcome, type Pass, type Reply, type Request } from '../engine/pass.js';
-import { describeSteps } from '../table/analysis/describe.js';
-import type { Expression } from '../cel/expression.js';
+import { failureOf } from '../kube/ApiError.js';
+import type { Clock } from '../kube/Clock.js';
 import { type Json, type KubeObject, isJsonObject, keyOf } from '../object/json.js';
+import { unavailable } from '../reconcile/apiFailure.js';
+import { refusalOfRead, replyToFailedRead } from '../reconcile/reads.js';
+import { changeOf, topicsOfRequest, wakesItsWriter } from '../reconcile/wakeups.js';
+import { describeSteps } from '../table/analysis/describe.js';
 import type { Bindings, Program, Settings } from '../table/model.js';
-import { itemsOf } from '../table/settings.js';
 import type { ClusterView } from './cluster/ClusterView.js';
+import type { Gates } from './cluster/Gates.js';
+import type { Writer } from './cluster/Writer.js';
 import type { Effects } from './effects/Effects.js';
 import type { EventRecorder } from './observability/EventRecorder.js';
-import type { Gates } from './cluster/Gates.js';
 import type { Logger } from './observability/log.js';
 import type { Metrics } from './observability/Metrics.js';
-import { changeOf } from '../reconcile/wakeups.js';
 import type { Waker } from './queue/Wakeups.js';
-import { type Writer, unavailable } from './cluster/Writer.js';
 
+/** All that a pass can touch. */
 export interface World {
   view: ClusterView;
   writer: Writer;
@@ -24,6 +28,7 @@ export interface World {
   effects: Effects;
   settings: Settings;
   metrics: Metrics;
+  clock: Clock;
   /** Asked before each call and write: whether this process is still the one that acts. */
   mayAct: () => boolean;
   /** Stop each pass at its first change, and log what it would do. */
@@ -35,18 +40,12 @@ export interface World {
 export interface PassResult {
   pass: Pass;
   outcome: Outcome;
-  /** The changes that the pass itself made. */
+  /** Its own changes, which must not wake it. */
   changes: Set<string>;
-  /** The pass left a call or a write open. */
-  opened: boolean;
 }
 
 const LEASE_LOST = 'this process no longer holds the Lease';
-const NOT_LEADER: Reply = {
-  type: 'fault',
-  fault: { name: API_UNAVAILABLE, message: LEASE_LOST, retry: true },
-  open: false,
-};
+const NOT_LEADER = unavailable(LEASE_LOST);
 
 /** Runs passes of one controller: hands each request of the engine to the world, and each reply back. */
 export class Driver {
@@ -54,7 +53,6 @@ export class Driver {
 
   async run(program: Program, start: Pass, log: Logger, waker?: Waker): Promise<PassResult> {
     const changes = new Set<string>();
-    let opened = false;
     let progress = advance(program, start);
     while (progress.request) {
       const { pass, request } = progress;
@@ -68,18 +66,14 @@ export class Driver {
           pass,
           outcome: pass.fault ? { type: 'failed', fault: pass.fault } : { type: 'done' },
           changes,
-          opened,
         };
       }
       const reply = await this.#serve(program, pass, request, log, waker);
-      // Only the cache can tell whether an apply changed anything, so its wake-up has to stand.
-      if (request.type === 'write' && request.write.verb !== 'apply' && reply.type === 'value') {
+      if (request.type === 'write' && !wakesItsWriter(request.write) && reply.type === 'value') {
         const { resource, name } = request.write;
         changes.add(changeOf(resource.kind, keyOf(name), (reply.value as KubeObject | null) ?? undefined));
       }
       progress = advance(program, pass, { request, reply });
-      if (changedNothing(request, reply)) progress.pass.wrote = pass.wrote;
-      opened ||= pass.unsettled === false && progress.pass.unsettled === true;
     }
     const { pass, outcome } = progress;
     if (
@@ -97,7 +91,7 @@ export class Driver {
         log,
       );
     }
-    return { pass, outcome, changes, opened };
+    return { pass, outcome, changes };
   }
 
   async evaluate(bindings: Bindings, expression: Expression, given?: Record<string, Json>): Promise<Json | undefined> {
@@ -116,20 +110,21 @@ export class Driver {
   }
 
   async #serve(program: Program, pass: Pass, request: Request, log: Logger, waker: Waker | undefined): Promise<Reply> {
-    const { view, gates, writer, mayAct } = this.world;
+    const { view, gates, writer, mayAct, settings } = this.world;
     const row = rowOf(program, pass);
+    // A read subscribes at the moment when it looks, which can be after a wait.
+    if (request.type !== 'read') view.subscribe(topicsOfRequest(request), waker);
     switch (request.type) {
-      case 'read': {
-        const { namespace = '' } = request.query;
-        const within = program.reads.get(request.variable)?.within;
-        if (within && !itemsOf(this.world.settings[within]).includes(namespace)) {
-          const message = `the namespace ${namespace} is not in the setting ${program.controller}.${within}`;
-          return { type: 'fault', fault: { name: 'Forbidden', message, retry: false }, open: false };
-        }
-        return view.read(request.query, waker).then((value): Reply => ({ type: 'value', value }), unavailable);
-      }
+      case 'read':
+        return (
+          refusalOfRead(program, request, settings) ??
+          view.read(request.query, waker).then(
+            (value): Reply => ({ type: 'value', value }),
+            (error: unknown) => replyToFailedRead(failureOf(error)),
+          )
+        );
       case 'gate':
-        return { type: 'value', value: gates.isEnabled(request.gate, waker) };
+        return { type: 'value', value: gates.isEnabled(request.gate) };
       case 'call':
         log.debug({ row, effect: request.effect.name }, 'call');
         return this.call(request);
@@ -164,15 +159,6 @@ export class Driver {
         this.#requireLease,
       );
   }
-}
-
-/** A built-in kind drops most empty values, so a patch can seem to be needed for ever. */
-function changedNothing(request: Request, reply: Reply): boolean {
-  if (request.type !== 'write' || request.write.verb !== 'patch' || request.write.resource.declaration) return false;
-  return (
-    reply.type === 'value' &&
-    (reply.value as KubeObject | null)?.metadata.resourceVersion === request.write.resourceVersion
-  );
 }
 
 function changesSomething(request: Request): boolean {

@@ -1,25 +1,23 @@
+import { withFunctions } from '../engine/functions.js';
 import type { Json, JsonObject } from '../object/json.js';
-import { type Controller, type Settings, callsEffects } from '../table/model.js';
+import type { AdmissionVerdict } from '../reconcile/admission.js';
+import { settleMsOf } from '../reconcile/lateCalls.js';
+import type { Controller, Settings } from '../table/model.js';
 import { camelCase } from '../text/camelCase.js';
 import { messageOf } from '../text/messageOf.js';
-import { millisecondsOf } from '../table/settings.js';
-import type { AdmissionRequest } from './webhook/admissionServer.js';
 import type { ClusterView } from './cluster/ClusterView.js';
 import { Driver, type World } from './Driver.js';
 import { Effects } from './effects/Effects.js';
-import { applyGuard } from './webhook/applyGuard.js';
 import type { Procedure, Server, StartController } from './effects/implementation.js';
 import type { Logger } from './observability/log.js';
+import { KeyedMutex } from './queue/KeyedMutex.js';
+import { LateCallTimers } from './queue/LateCallTimers.js';
 import { ProcedureRunner } from './queue/ProcedureRunner.js';
-import type { RunnerParts } from './queue/Scheduler.js';
-import { Host, Subjects } from './queue/LateCallTimers.js';
 import { SweepRunner } from './queue/SweepRunner.js';
 import { TableRunner } from './queue/TableRunner.js';
 import type { Wakeups } from './queue/Wakeups.js';
-import type { Backoff } from './queue/WorkQueue.js';
-
-const BACKOFF: Backoff = { firstMs: 1000, maxMs: 300_000 };
-const AGENT_BACKOFF: Backoff = { firstMs: 5, maxMs: 1_000_000 };
+import type { AdmissionRequest } from './webhook/admissionServer.js';
+import { applyGuard } from './webhook/applyGuard.js';
 
 export interface LoadedController {
   controller: Controller;
@@ -34,33 +32,23 @@ export class RunningController {
   readonly #controller: Controller;
   readonly #driver: Driver;
   readonly #log: Logger;
-  readonly #subjects = new Map<string, Subjects>();
+  readonly #lateCalls: LateCallTimers;
   readonly #procedures: Record<string, Procedure<JsonObject, Json>>;
   readonly #runners: (TableRunner | SweepRunner)[];
   #server: Server | undefined;
   #serveError: string | undefined;
 
   constructor(
-    { controller, settings, start }: LoadedController,
+    { controller: compiled, settings, start }: LoadedController,
     world: Omit<World, 'effects' | 'settings'>,
     shared: { wakeups: Wakeups; workers: number; log: Logger },
   ) {
-    const log = shared.log.child({ controller: controller.name });
-    const driver = new Driver({ ...world, settings, effects: new Effects(controller, start, settings, log) });
-    const settleMs = Math.max(
-      0,
-      ...[...controller.effects.values()].map(({ settle }) => (settle ? millisecondsOf(settle, settings) : 0)),
-    );
-    const host = controller.agent && new Host(settleMs);
-    const backoff = host ? AGENT_BACKOFF : BACKOFF;
-    const partsFor = (kind: string): RunnerParts => {
-      const subjects =
-        host ??
-        this.#subjects.get(kind) ??
-        new Subjects(callsEffects(controller, kind) && !world.dryRun ? settleMs : 0);
-      this.#subjects.set(kind, subjects);
-      return { driver, subjects, settings, workers: shared.workers, backoff, metrics: world.metrics, log };
-    };
+    const log = shared.log.child({ controller: compiled.name });
+    const effects = new Effects(compiled, start, settings, log, world.clock);
+    const controller = withFunctions(compiled, effects.functions);
+    const driver = new Driver({ ...world, settings, effects });
+    const lateCalls = new LateCallTimers(controller, world.dryRun ? 0 : settleMsOf(controller, settings), world.clock);
+    this.#lateCalls = lateCalls;
     this.name = controller.name;
     this.view = world.view;
     this.#controller = controller;
@@ -74,17 +62,16 @@ export class RunningController {
         return [camelCase(procedure.name), (input, signal) => runner.call(input, signal)];
       }),
     );
+    const runnerParts = { controller, driver, locks: new KeyedMutex(), lateCalls, workers: shared.workers, log };
     this.#runners = [
-      ...controller.tables.map((table) => new TableRunner(table, partsFor(table.resource.kind), shared.wakeups)),
-      ...controller.sweeps.map(
-        (sweep) =>
-          new SweepRunner(
-            sweep,
-            partsFor(sweep.resource.kind),
-            controller.tables.some(({ resource }) => resource === sweep.resource),
-          ),
-      ),
+      ...controller.tables.map((table) => new TableRunner(table, runnerParts, shared.wakeups)),
+      ...controller.sweeps.map((sweep) => new SweepRunner(sweep, runnerParts)),
     ];
+  }
+
+  /** Call once its caches have been listed. */
+  followGates(): void {
+    for (const gate of this.#controller.gates.values()) this.#driver.world.gates.follow(gate, this.view);
   }
 
   /** What keeps it, or a part of it, from working. */
@@ -104,11 +91,11 @@ export class RunningController {
   }
 
   start(): void {
-    for (const subjects of this.#subjects.values()) subjects.inherit();
+    this.#lateCalls.takeOver();
     for (const runner of this.#runners) runner.start();
   }
 
-  review(request: AdmissionRequest): Promise<string | undefined>[] {
+  review(request: AdmissionRequest): Promise<AdmissionVerdict>[] {
     return this.#controller.guards.map((guard) => applyGuard(guard, request, this.#driver, this.#log));
   }
 

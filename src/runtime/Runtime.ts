@@ -1,10 +1,11 @@
 import { once, setMaxListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { type Clock, sleep, systemClock, withTimeout } from '../kube/Clock.js';
 import type { KubeClient } from '../kube/KubeClient.js';
 import { Lease, type LeaseOptions } from '../kube/Lease.js';
 import { asRun, watchesOf } from '../table/analysis/access.js';
 import { watchSelectorOf } from '../table/agent.js';
 import type { ObjectName } from '../object/json.js';
+import { type AdmissionVerdict, combinedVerdict } from '../reconcile/admission.js';
 import { messageOf } from '../text/messageOf.js';
 import { type AdmissionRequest, serveAdmission } from './webhook/admissionServer.js';
 import { Caches } from './cluster/Caches.js';
@@ -36,6 +37,8 @@ export interface RuntimeOptions {
   /** For each table and each sweep. */
   workers: number;
   log: Logger;
+  /** Default: the system's. */
+  clock?: Clock | undefined;
   /** The Deployment that gets an Event when a watch fails. */
   deployment?: ObjectName | undefined;
   lease?: LeaseOptions | undefined;
@@ -52,10 +55,10 @@ export interface RuntimeOptions {
  */
 export class Runtime {
   readonly #options: RuntimeOptions;
-  readonly #metrics = new Metrics();
+  readonly #clock: Clock;
+  readonly #metrics: Metrics;
   readonly #caches: Caches;
   readonly #events: EventRecorder;
-  readonly #gates: Gates;
   readonly #lease: Lease | undefined;
   readonly #controllers: RunningController[];
   readonly #servers: Server[] = [];
@@ -66,8 +69,17 @@ export class Runtime {
   #abandoned: boolean = false;
 
   constructor(options: RuntimeOptions) {
-    const { client, featureGates, admissionPolicies, workers, log, lease, dryRun = false } = options;
-    const [wakeups, metrics] = [new Wakeups(), this.#metrics];
+    const {
+      client,
+      featureGates,
+      admissionPolicies,
+      workers,
+      log,
+      lease,
+      dryRun = false,
+      clock = systemClock,
+    } = options;
+    const [wakeups, metrics] = [new Wakeups(), new Metrics(clock)];
     const controllers = options.controllers.map((loaded) => ({
       ...loaded,
       controller: asRun(loaded.controller, featureGates.keys(), admissionPolicies),
@@ -77,20 +89,23 @@ export class Runtime {
     const watches = [...watchesOf(controllers.map(({ controller }) => controller))].map(
       ([kind, watch]) => [kind, { ...watch, selector: agent && watchSelectorOf(agent, kind) }] as const,
     );
-    const caches = new Caches(client, new Map(watches), wakeups, log);
+    const caches = new Caches(client, new Map(watches), wakeups, log, clock);
+    this.#clock = clock;
+    this.#metrics = metrics;
     this.#options = { ...options, controllers };
     this.#caches = caches;
-    this.#events = new EventRecorder(client);
-    this.#gates = new Gates(featureGates, wakeups, log);
+    this.#events = new EventRecorder(client, clock);
     this.#lease =
-      lease && new Lease(client, lease, (error) => log.warn({ error: messageOf(error) }, 'cannot reach the Lease'));
+      lease &&
+      new Lease(client, lease, (error) => log.warn({ error: messageOf(error) }, 'cannot reach the Lease'), clock);
     const mayAct = (): boolean => !this.#abandoned && (this.#lease?.isHeld() ?? true);
     const world = {
       metrics,
+      clock,
       mayAct,
       dryRun,
       recordsFailures: !agent,
-      gates: this.#gates,
+      gates: new Gates(featureGates, wakeups, log),
       writer: new Writer(client, new ClusterView(client, caches, wakeups)),
       events: this.#events,
     };
@@ -121,13 +136,19 @@ export class Runtime {
     const { deployment, dryRun, log } = this.#options;
     this.#tasks.push(this.#caches.run(watching.signal));
     if (deployment && !dryRun)
-      this.#tasks.push(reportWatchFailures(this.#caches, this.#events, deployment, log, watching.signal));
+      this.#tasks.push(
+        reportWatchFailures(this.#caches, this.#events, deployment, {
+          log,
+          clock: this.#clock,
+          signal: watching.signal,
+        }),
+      );
     try {
       await this.#serve(signal, stopping, watching.signal);
       if (!signal.aborted) await this.#lead(signal, stopping);
       const lost = !signal.aborted;
       this.#ready = false;
-      if (this.#options.webhook?.lingerMs) await sleep(this.#options.webhook.lingerMs);
+      if (this.#options.webhook?.lingerMs) await sleep(this.#clock, this.#options.webhook.lingerMs);
       if (lost) throw new Error('lost the Lease, so another replica may be acting');
     } finally {
       this.#ready = false;
@@ -150,11 +171,18 @@ export class Runtime {
     const canStart = (): boolean => views.every((view) => view.isAnswered()) && views.some((view) => view.isUsable());
     await Promise.race([this.#caches.until(canStart), stopping]);
     if (signal.aborted) return;
-    for (const view of views) for (const gate of view.gates) this.#gates.follow(gate, view);
+    for (const controller of this.#controllers) controller.followGates();
     const webhook = this.#webhook;
     if (webhook) {
-      const review = (request: AdmissionRequest): Promise<string | undefined> => this.#review(request);
-      const server = await serveAdmission({ ...webhook, review, log, signal, metrics: this.#metrics });
+      const review = (request: AdmissionRequest): Promise<AdmissionVerdict> => this.#review(request);
+      const server = await serveAdmission({
+        ...webhook,
+        review,
+        log,
+        signal,
+        metrics: this.#metrics,
+        clock: this.#clock,
+      });
       if (server) this.#servers.push(server);
       this.#awaitsCertificate = false;
     }
@@ -175,7 +203,7 @@ export class Runtime {
     if (results.every(({ status }) => status === 'rejected')) throw (results[0] as PromiseRejectedResult).reason;
     const keepTrying = async (controller: RunningController, error: unknown): Promise<void> => {
       this.#options.log.error({ controller: controller.name, error: messageOf(error) }, 'cannot serve; trying again');
-      for (let serving = false; !serving && (await sleep(SERVE_AGAIN_MS, true, { signal: ended }).catch(() => false));)
+      for (let serving = false; !serving && (await sleep(this.#clock, SERVE_AGAIN_MS, ended));)
         serving = await controller.serve().then(
           () => true,
           () => false,
@@ -229,17 +257,13 @@ export class Runtime {
   /** Past the grace time no pass may act again. What it has sent is like a call before a crash: the successor waits for it. */
   async #drain(graceMs: number): Promise<void> {
     const drained = Promise.all(this.#controllers.map((controller) => controller.drain())).then(() => true);
-    if (!(await Promise.race([drained, sleep(graceMs, false, { ref: false })])))
+    if (!(await withTimeout(this.#clock, graceMs, drained, () => false)))
       this.#options.log.warn({}, 'abandoning the passes that still run');
     this.#abandoned = true;
     for (const controller of this.#controllers) controller.abortCalls();
   }
 
-  async #review(request: AdmissionRequest): Promise<string | undefined> {
-    const verdicts = this.#controllers.flatMap((controller) => controller.review(request));
-    // One guard's denial stands, though another is unavailable.
-    for (const verdict of await Promise.allSettled(verdicts))
-      if (verdict.status === 'fulfilled' && verdict.value !== undefined) return verdict.value;
-    return void (await Promise.all(verdicts));
+  async #review(request: AdmissionRequest): Promise<AdmissionVerdict> {
+    return combinedVerdict(await Promise.all(this.#controllers.flatMap((controller) => controller.review(request))));
   }
 }

@@ -1,3 +1,7 @@
+import { FUNCTIONS } from '../cel/declaredFunctions.js';
+import { DYN } from '../cel/valueType.js';
+import { toCel } from '../cel/values.js';
+import { systemClock } from '../kube/Clock.js';
 import type { KubeClient } from '../kube/KubeClient.js';
 import type { Json, JsonObject } from '../object/json.js';
 import type { Procedure } from '../table/model.js';
@@ -20,7 +24,7 @@ export async function callOnce(
   procedure: Procedure,
   input: JsonObject,
   client: KubeClient,
-): Promise<Json> {
+): Promise<{ output: Json; printed: () => string }> {
   const [log, wakeups] = [createLogger('silent'), new Wakeups()];
   const view = new ClusterView(client, new Caches(client, new Map(), wakeups, log), wakeups);
   const effects = new Effects(controller, start, settings, log);
@@ -32,12 +36,16 @@ export async function callOnce(
     gates: new Gates(new Map(), wakeups, log),
     events: new EventRecorder(client),
     metrics: new Metrics(),
+    clock: systemClock,
     mayAct: () => true,
     dryRun: true,
   });
   try {
-    const runner = new ProcedureRunner(procedure, { driver, wakeups, log });
-    return await runner.call(input, new AbortController().signal);
+    const runner = new ProcedureRunner({ ...procedure, functions: effects.functions }, { driver, wakeups, log });
+    const output = await runner.call(input, new AbortController().signal);
+    const variables = new Map<string, unknown>(Object.entries(controller.constants));
+    variables.set('input', input).set('output', toCel(output, DYN)).set(FUNCTIONS, effects.functions);
+    return { output, printed: () => procedure.command?.prints.evaluate(variables) as string };
   } finally {
     await effects.stop();
   }

@@ -4,7 +4,7 @@ import type { ResourceDeclaration } from './format/documents.js';
 import type { OpenApiSchema } from './format/schema.js';
 import type { Instruction } from './instruction.js';
 import type { ApiResource } from '../object/ApiResource.js';
-import type { Json } from '../object/json.js';
+import type { Functions } from '../cel/declaredFunctions.js';
 import type { Position } from '../source/problem.js';
 import type { Source } from '../source/Source.js';
 import type { Verification } from './verification.js';
@@ -69,8 +69,6 @@ export interface DeclaredFunction {
   description: string | undefined;
   parameters: Readonly<Record<string, OpenApiSchema>>;
   returns: OpenApiSchema;
-  /** Set when the controller's code is loaded. */
-  implementation?: (...args: Json[]) => Json;
 }
 
 /** Permissions that an administrator can grant to a controller's users. */
@@ -140,6 +138,8 @@ export interface Read {
 /** The names that expressions can use, apart from those that steps bind. */
 export interface Bindings {
   constants: Controller['constants'];
+  /** The code of the declared functions. Only the copies that `withFunctions` makes have it. */
+  functions?: Functions | undefined;
   reads: ReadonlyMap<string, Read>;
   derived: ReadonlyMap<string, CelExpression>;
   /** The type of each value that a pass holds. */

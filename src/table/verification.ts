@@ -12,6 +12,14 @@ export interface Property {
   holds: Expression;
 }
 
+/** What must hold of `oldObject` and `object` whenever the controller changes an object of a kind. */
+export interface WriteProperty extends Property {
+  resource: Resource;
+  /** Whether it also judges a create, with no `oldObject`, and a deletion, with no `object`. */
+  judgesCreates: boolean;
+  judgesDeletes: boolean;
+}
+
 /** Something that a user, another controller or the outside system can do. */
 export interface Move {
   name: string;
@@ -59,8 +67,7 @@ export interface Verification extends Bindings {
   outside: OpenApiSchema;
   invariants: readonly Property[];
   settled: readonly Property[];
-  /** What must hold of `oldObject` and `object` whenever the controller changes an existing object of a kind. */
-  writes: readonly (Property & { resource: Resource })[];
+  writes: readonly WriteProperty[];
   /** When admission other than our guards, such as a quota, forbids creating an `object`. */
   refusals: readonly { resource: Resource; when: Expression; message: string }[];
   scenarios: readonly Scenario[];

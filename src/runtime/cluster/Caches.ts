@@ -1,4 +1,5 @@
 import { Cache } from '../../kube/Cache.js';
+import { type Clock, systemClock } from '../../kube/Clock.js';
 import type { KubeClient } from '../../kube/KubeClient.js';
 import type { ChangeListener } from '../../kube/Store.js';
 import type { Watch } from '../../table/analysis/access.js';
@@ -22,6 +23,7 @@ export class Caches {
     readonly watches: ReadonlyMap<string, Watch & { selector?: WatchSelector | undefined }>,
     wakeups: Wakeups,
     log: Logger,
+    clock: Clock = systemClock,
   ) {
     for (const [kind, watch] of watches) {
       const indexes = new Map([...watch.indexes].map((path) => [path, splitPath(path)]));
@@ -36,7 +38,7 @@ export class Caches {
         if (!this.whyUnusable(kind, true)) wakeups.publish([statusTopic(kind)], statusTopic(kind));
         for (const check of this.#waiting) check();
       };
-      this.#caches.set(kind, new Cache(client, { ...watch, onChange, onError, onStatus }));
+      this.#caches.set(kind, new Cache(client, { ...watch, onChange, onError, onStatus, clock }));
     }
   }
 

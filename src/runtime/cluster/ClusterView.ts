@@ -4,15 +4,15 @@ import type { KubeClient } from '../../kube/KubeClient.js';
 import type { ChangeListener } from '../../kube/Store.js';
 import { type Watch, watchesOf } from '../../table/analysis/access.js';
 import { type KubeObject, keyOf } from '../../object/json.js';
-import type { Controller, Gate, Resource } from '../../table/model.js';
+import type { Controller, Resource } from '../../table/model.js';
 import type { Caches } from './Caches.js';
 import { readLive } from './readLive.js';
+import { matchesQuery } from '../../reconcile/reads.js';
 import { statusTopic, topicsOfQuery } from '../../reconcile/wakeups.js';
 import type { Waker, Wakeups } from '../queue/Wakeups.js';
 
 /** Answers one controller's queries, from the caches or from the server. */
 export class ClusterView {
-  readonly gates: readonly Gate[];
   readonly #client: KubeClient;
   readonly #caches: Caches;
   readonly #wakeups: Wakeups;
@@ -24,7 +24,6 @@ export class ClusterView {
   readonly #worksOffline: boolean;
 
   constructor(client: KubeClient, caches: Caches, wakeups: Wakeups, controller?: Controller) {
-    this.gates = [...(controller?.gates.values() ?? [])];
     this.#client = client;
     this.#caches = caches;
     this.#wakeups = wakeups;
@@ -81,18 +80,22 @@ export class ClusterView {
     const { kind } = query.resource;
     const cache = this.#caches.get(kind);
     if (query.live || !cache) {
-      this.#subscribe(query, waker);
+      this.subscribe(topicsOfQuery(query), waker);
       return readLive(this.#client, query);
     }
-    const why = this.#worksOffline ? undefined : this.#whyUnusable(kind);
-    if (why && waker) this.#wakeups.subscribe(statusTopic(kind), waker);
-    if (why) throw new Error(why);
-    await cache.resolveDoubts();
+    try {
+      const why = this.#worksOffline ? undefined : this.#whyUnusable(kind);
+      if (why) throw new Error(why);
+      await cache.invalidations.refreshFor((object) => matchesQuery(query, object));
+    } catch (error) {
+      this.subscribe([statusTopic(kind), ...topicsOfQuery(query)], waker);
+      throw error;
+    }
     return this.readCached(query, waker);
   }
 
   readCached(query: Query, waker?: Waker): KubeObject[] {
-    this.#subscribe(query, waker);
+    this.subscribe(topicsOfQuery(query), waker);
     const { resource, name, keys, namespace, by } = query;
     const { store } = this.#caches.get(resource.kind) as Cache;
     if (name !== undefined) return [store.get(keyOf({ name, namespace })) ?? []].flat();
@@ -101,11 +104,11 @@ export class ClusterView {
     return namespace === undefined ? found : found.filter((object) => object.metadata.namespace === namespace);
   }
 
-  #whyUnusable(kind: string): string | undefined {
-    return this.#caches.whyUnusable(kind, this.#watches.get(kind)?.resource.optional === true);
+  subscribe(topics: readonly string[], waker: Waker | undefined): void {
+    if (waker) for (const topic of topics) this.#wakeups.subscribe(topic, waker);
   }
 
-  #subscribe(query: Query, waker: Waker | undefined): void {
-    if (waker) for (const topic of topicsOfQuery(query)) this.#wakeups.subscribe(topic, waker);
+  #whyUnusable(kind: string): string | undefined {
+    return this.#caches.whyUnusable(kind, this.#watches.get(kind)?.resource.optional === true);
   }
 }

@@ -1,9 +1,10 @@
 import { evaluateWith } from '../../engine/evaluate.js';
+import { gateTopic } from '../../reconcile/wakeups.js';
 import type { Gate } from '../../table/model.js';
 import { messageOf } from '../../text/messageOf.js';
 import type { ClusterView } from './ClusterView.js';
 import type { Logger } from '../observability/log.js';
-import type { Waker, Wakeups } from '../queue/Wakeups.js';
+import type { Wakeups } from '../queue/Wakeups.js';
 
 /** The value of each feature gate: the one given on the command line, or else what its expression says now. */
 export class Gates {
@@ -30,13 +31,12 @@ export class Gates {
       if (this.#values.get(gate.name) === enabled) return;
       this.#values.set(gate.name, enabled);
       this.#log.info({ gate: gate.name, enabled }, 'feature gate');
-      this.#wakeups.publish([`gate ${gate.name}`], `gate ${gate.name}`);
+      this.#wakeups.publish([gateTopic(gate.name)], gateTopic(gate.name));
     };
     if (!this.#values.has(gate.name)) update();
   }
 
-  isEnabled(name: string, waker?: Waker): boolean {
-    if (waker) this.#wakeups.subscribe(`gate ${name}`, waker);
+  isEnabled(name: string): boolean {
     return this.#values.get(name) ?? false;
   }
 }

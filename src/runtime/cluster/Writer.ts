@@ -1,31 +1,23 @@
 import { createHash } from 'node:crypto';
-import { whyNotOurs } from '../../engine/children.js';
-import { API_UNAVAILABLE, type Reply, type Write } from '../../engine/pass.js';
-import { ApiError } from '../../kube/ApiError.js';
+import type { Reply, Write } from '../../engine/pass.js';
+import { failureOf } from '../../kube/ApiError.js';
+import type { Cache } from '../../kube/Cache.js';
 import type { KubeClient } from '../../kube/KubeClient.js';
-import { type JsonObject, type KubeObject, keyOf, objectKey } from '../../object/json.js';
-import { messageOf } from '../../text/messageOf.js';
+import { type JsonObject, type KubeObject, keyOf } from '../../object/json.js';
+import { applyMergePatch } from '../../object/mergePatch.js';
+import {
+  type Response,
+  cacheActionAfter,
+  preconditionsOf,
+  replyToWrite,
+  skippableOver,
+} from '../../reconcile/writes.js';
 import type { ClusterView } from './ClusterView.js';
-import { KeyedMutex } from '../queue/KeyedMutex.js';
-
-const REFUSALS: Readonly<Record<number, string>> = {
-  400: 'Invalid',
-  403: 'Forbidden',
-  404: 'NotFound',
-  413: 'Invalid',
-  422: 'Invalid',
-};
-
-export function unavailable(error: unknown): Reply {
-  const open = error instanceof ApiError && error.outcomeUnknown;
-  return { type: 'fault', fault: { name: API_UNAVAILABLE, message: messageOf(error), retry: true }, open };
-}
 
 /** Sends the engine's writes, and tells the cache what each one did, or may have done. */
 export class Writer {
   readonly #client: KubeClient;
   readonly #view: ClusterView;
-  readonly #applying = new KeyedMutex();
   /** For a cached object that nobody has changed since we applied it, the digest of what we sent. */
   readonly #applied = new WeakMap<KubeObject, string>();
 
@@ -35,90 +27,65 @@ export class Writer {
   }
 
   /** `beforeSend` is called after every wait, and stops the write by throwing. */
-  write(write: Write, beforeSend?: () => void): Promise<Reply> {
-    // Of two owners that want one name, the second must see the first's child.
-    if (write.verb !== 'apply') return this.#write(write, beforeSend);
-    return this.#applying.inTurn(objectKey(write.resource.kind, write.name), () => this.#write(write, beforeSend));
-  }
-
-  async #write(write: Write, beforeSend: (() => void) | undefined): Promise<Reply> {
-    const key = keyOf(write.name);
-    const cache =
-      'dryRun' in write && write.dryRun ? undefined : this.#view.cacheFor(write.resource, write.name.namespace);
-    const cached = cache?.store.get(key);
-    const message = whyNotOurs(cached, write);
-    if (message) return { type: 'fault', fault: { name: 'AlreadyExists', message, retry: true }, open: false };
-    const digest =
-      write.verb === 'apply'
-        ? createHash('sha256')
-            .update(JSON.stringify([write.fieldManager, write.body]))
-            .digest('base64')
-        : '';
-    if (cached && this.#applied.get(cached) === digest) return { type: 'value', value: cached };
-    const doubt = (): void =>
-      cache?.doubt(
-        key,
-        'resourceVersion' in write ? write.resourceVersion : cache.store.get(key)?.metadata.resourceVersion,
-      );
-    try {
-      const object = await this.#send(write, beforeSend);
-      // The reply to a write that deletes the object carries no version for its absence.
-      if (!object || isReleased(object)) doubt();
-      else cache?.store.learn(object.metadata.resourceVersion, key, object);
-      const stored = digest && cache?.store.get(key);
-      if (stored && stored.metadata.resourceVersion === object?.metadata.resourceVersion)
-        this.#applied.set(stored, digest);
-      return { type: 'value', value: object && !isReleased(object) ? object : null };
-    } catch (error) {
-      const reply = replyTo(write, error);
-      if (reply.type !== 'fault' || reply.open || reply.fault.name === 'AlreadyExists') doubt();
-      return reply;
+  async write(write: Write, beforeSend?: () => void): Promise<Reply> {
+    const digest = write.verb === 'apply' ? digestOf(write.fieldManager, write.body) : undefined;
+    const child = skippableOver(write);
+    if (child && this.#applied.get(child) === digest) return { type: 'value', value: child };
+    const reply = replyToWrite(write, await sendWrite(this.#client, write, beforeSend));
+    const cache = this.#view.cacheFor(write.resource, write.name.namespace);
+    const action = cacheActionAfter(write, reply);
+    if (cache && action?.type === 'invalidate') invalidate(cache, write, reply);
+    if (cache && action?.type === 'store') {
+      const [key, { resourceVersion }] = [keyOf(write.name), action.object.metadata];
+      cache.store.learn(resourceVersion, key, action.object);
+      const stored = cache.store.get(key);
+      if (digest && stored?.metadata.resourceVersion === resourceVersion) this.#applied.set(stored, digest);
     }
-  }
-
-  async #send(write: Write, beforeSend: (() => void) | undefined): Promise<KubeObject | undefined> {
-    const { resource, name } = write;
-    switch (write.verb) {
-      case 'patch': {
-        const metadata = { ...(write.body.metadata as JsonObject | undefined), resourceVersion: write.resourceVersion };
-        return this.#client.patch(
-          resource,
-          name,
-          { ...write.body, metadata },
-          { subresource: write.status ? 'status' : undefined, beforeSend },
-        );
-      }
-      case 'create':
-      case 'apply':
-        return this.#client[write.verb](resource, write.body, {
-          dryRun: write.dryRun,
-          fieldManager: write.fieldManager,
-          beforeSend,
-        });
-      case 'delete':
-        await this.#client.delete(
-          resource,
-          name,
-          { uid: write.uid, resourceVersion: write.resourceVersion },
-          { beforeSend },
-        );
-        return undefined;
-    }
+    return reply;
   }
 }
 
-function isReleased({ metadata }: KubeObject): boolean {
-  return (
-    metadata.deletionTimestamp !== undefined && !metadata.finalizers?.length && !metadata.deletionGracePeriodSeconds
-  );
+function digestOf(...parts: unknown[]): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('base64');
 }
 
-export function replyTo(write: Write, error: unknown): Reply {
-  if (!(error instanceof ApiError)) return unavailable(error);
-  const making = write.verb === 'create' || write.verb === 'apply';
-  const name = error.reason === 'AlreadyExists' ? error.reason : REFUSALS[error.code];
-  if ((error.code === 409 && !name) || (error.code === 404 && !making)) return { type: 'conflict' };
-  return name
-    ? { type: 'fault', fault: { name, message: error.message, retry: true }, open: false }
-    : unavailable(error);
+function invalidate({ store, invalidations }: Cache, write: Write, reply: Reply): void {
+  const key = keyOf(write.name);
+  const before = store.get(key) ?? ({ kind: write.resource.kind, metadata: write.name } as KubeObject);
+  const after = 'body' in write ? [applyMergePatch(before, write.body) as KubeObject] : [];
+  // After a conflict the cache may be several changes behind. An object that was absent has no version to go by.
+  const goesByVersion = reply.type !== 'conflict' && !(write.verb === 'apply' && write.over === null);
+  const precondition = goesByVersion ? preconditionsOf(write)?.resourceVersion : undefined;
+  invalidations.add(key, { states: [before, ...after], precondition });
+}
+
+/** Never rejects. */
+export async function sendWrite(client: KubeClient, write: Write, beforeSend?: () => void): Promise<Response> {
+  try {
+    return { body: await request(client, write, beforeSend) };
+  } catch (error) {
+    return { failure: failureOf(error) };
+  }
+}
+
+function request(client: KubeClient, write: Write, beforeSend: (() => void) | undefined): Promise<JsonObject> {
+  const { resource, name } = write;
+  const preconditions = preconditionsOf(write);
+  const conditional = (body: JsonObject): JsonObject => ({
+    ...body,
+    metadata: { ...(body.metadata as JsonObject | undefined), ...preconditions },
+  });
+  switch (write.verb) {
+    case 'patch': {
+      const subresource = write.status ? 'status' : undefined;
+      return client.patch(resource, name, conditional(write.body), { subresource, beforeSend });
+    }
+    case 'create':
+    case 'apply': {
+      const { dryRun, fieldManager } = write;
+      return client[write.verb](resource, conditional(write.body), { dryRun, fieldManager, beforeSend });
+    }
+    case 'delete':
+      return client.delete(resource, name, preconditions, { beforeSend });
+  }
 }

@@ -1,24 +1,28 @@
 import type { Query } from '../../engine/pass.js';
 import { hasCode } from '../../kube/ApiError.js';
-import type { KubeClient } from '../../kube/KubeClient.js';
-import { type KubeObject, nameOfKey, splitPath, stringsAt } from '../../object/json.js';
+import { type KubeClient, nameSelector } from '../../kube/KubeClient.js';
+import { type KubeObject, nameOfKey, withoutManagedFields } from '../../object/json.js';
+import { matchesQuery } from '../../reconcile/reads.js';
 
 const GETS_AT_ONCE = 16;
 
 /** Answers a query from the API server. */
 export async function readLive(client: KubeClient, query: Query): Promise<KubeObject[]> {
-  const { resource, name, keys, namespace, by } = query;
+  const { resource, name, keys, namespace, asList } = query;
   const names = name === undefined ? keys?.map(nameOfKey) : [{ name, namespace }];
-  if (names) {
+  if (names && !asList) {
     const found = [];
     while (names.length > 0)
       found.push(...(await Promise.all(names.splice(0, GETS_AT_ONCE).map((one) => client.get(resource, one)))));
-    return found.filter((object) => object !== undefined);
+    return found.filter((object) => object !== undefined).map(withoutManagedFields);
   }
   try {
-    const { items } = await client.list(resource, { namespace });
-    const path = splitPath(by?.path ?? '');
-    return by ? items.filter((item) => stringsAt(item, path).some((value) => value === (by.value ?? value))) : items;
+    const { items } = await client.list(
+      resource,
+      { namespace, fieldSelector: nameSelector(name) },
+      withoutManagedFields,
+    );
+    return items.filter((item) => matchesQuery(query, item));
   } catch (error) {
     if ((resource.optional || resource.declaredBy) && hasCode(error, 404)) return [];
     throw error;

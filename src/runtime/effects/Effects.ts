@@ -1,6 +1,9 @@
 import { boundMember } from '../../engine/boundMember.js';
 import { EffectFault } from '../../engine/EffectFault.js';
+import { functionsOf } from '../../engine/functions.js';
+import type { Functions } from '../../cel/declaredFunctions.js';
 import type { Reply } from '../../engine/pass.js';
+import { type Clock, systemClock } from '../../kube/Clock.js';
 import type { Json, JsonObject } from '../../object/json.js';
 import type { Controller, Effect, Settings } from '../../table/model.js';
 import { messageOf } from '../../text/messageOf.js';
@@ -15,38 +18,39 @@ type Method = (input: JsonObject, context: EffectContext) => Promise<Json | unde
 
 /** A controller's running code. */
 export class Effects {
+  readonly functions: Functions;
   readonly #settings: Settings;
+  readonly #clock: Clock;
   readonly #parts: ReturnType<StartController>;
   readonly #methods = new Map<Effect, Method>();
   readonly #redactor = new SecretRedactor();
   readonly #running = new Set<AbortController>();
 
-  constructor(controller: Controller, start: StartController | undefined, settings: Settings, log: Logger) {
+  constructor(
+    controller: Controller,
+    start: StartController | undefined,
+    settings: Settings,
+    log: Logger,
+    clock: Clock = systemClock,
+  ) {
+    this.#clock = clock;
     this.#settings = settings;
     const readSecret = (file: string): Promise<string> => this.#redactor.readSecret(file);
     this.#parts = start?.({ settings: settings as never, log: this.#redactor.guard(log), readSecret }) ?? {};
-    const implementationOf = (owner: object | undefined, member: string, name: string): unknown =>
-      boundMember(
-        owner,
-        member,
-        `${controller.name} declares ${name} but does not implement it. Run "interlock codegen" and build again.`,
-      );
+    const ifMissing = (name: string): string =>
+      `${controller.name} declares ${name} but does not implement it. Run "interlock codegen" and build again.`;
     for (const effect of controller.effects.values()) {
-      this.#methods.set(
-        effect,
-        implementationOf(this.#parts.effects?.[effect.group], effect.method, effect.name) as Method,
-      );
+      const owner = this.#parts.effects?.[effect.group];
+      this.#methods.set(effect, boundMember(owner, effect.method, ifMissing(effect.name)) as Method);
     }
-    for (const [name, declared] of controller.functions) {
-      declared.implementation = implementationOf(this.#parts.functions, name, name) as (...args: Json[]) => Json;
-    }
+    this.functions = functionsOf(controller, this.#parts.functions, ifMissing);
   }
 
   /** Never rejects, and never outlasts the deadline, even if the effect ignores its signal. */
   async call(effect: Effect, input: JsonObject): Promise<Reply> {
     const abort = new AbortController();
     const limit = millisecondsOf(effect.deadline, this.#settings);
-    const timer = setTimeout(() => abort.abort(new Error(`no result within ${limit / 1000} s`)), limit);
+    const cancelTimer = this.#clock.after(limit, () => abort.abort(new Error(`no result within ${limit / 1000} s`)));
     const aborted = new Promise<never>((_, reject) =>
       abort.signal.addEventListener('abort', () => reject(abort.signal.reason as Error)),
     );
@@ -72,7 +76,7 @@ export class Effects {
           };
       return { type: 'fault', fault, open: !declared };
     } finally {
-      clearTimeout(timer);
+      cancelTimer();
       this.#running.delete(abort);
     }
   }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { EventNote } from '../../engine/pass.js';
 import { hasCode } from '../../kube/ApiError.js';
+import { type Clock, systemClock } from '../../kube/Clock.js';
 import type { KubeClient } from '../../kube/KubeClient.js';
 import { microTime } from '../../kube/Lease.js';
 import type { KubeObject, ObjectName } from '../../object/json.js';
@@ -42,10 +43,12 @@ function asSubdomain(name: string): string {
 /** Events are best effort: one that cannot be stored is logged, and fails nothing. */
 export class EventRecorder {
   readonly #client: KubeClient;
+  readonly #clock: Clock;
   /** By UID, least recently used first. */
   readonly #histories = new Map<string, History>();
 
-  constructor(client: KubeClient) {
+  constructor(client: KubeClient, clock: Clock = systemClock) {
+    this.#clock = clock;
     this.#client = client;
   }
 
@@ -70,7 +73,7 @@ export class EventRecorder {
         return void (await this.#client.patch(
           EVENTS,
           repeated.name,
-          { series: { count: repeated.count, lastObservedTime: microTime(Date.now()) } },
+          { series: { count: repeated.count, lastObservedTime: microTime(this.#clock.now()) } },
           options,
         ));
       const eventName = {
@@ -82,7 +85,7 @@ export class EventRecorder {
         metadata: eventName,
         note: event.note.slice(0, new TextEncoder().encodeInto(event.note, new Uint8Array(MAX_NOTE_BYTES)).read),
         regarding: { apiVersion, kind, name, namespace, uid },
-        eventTime: microTime(Date.now()),
+        eventTime: microTime(this.#clock.now()),
         action: source.action,
         reportingController: `interlock.dev/${source.controller}`,
         reportingInstance: hostname().slice(0, 128),
@@ -97,7 +100,7 @@ export class EventRecorder {
   }
 
   #historyOf(uid: string): History {
-    const now = performance.now();
+    const now = this.#clock.monotonic();
     const history = this.#histories.get(uid) ?? { allowance: ALLOWANCE.burst, at: now };
     history.allowance = Math.min(ALLOWANCE.burst, history.allowance + (now - history.at) / ALLOWANCE.refillMs);
     history.at = now;

@@ -1,8 +1,9 @@
 import { Counter, Gauge, Histogram, Registry, collectDefaultMetrics, exponentialBuckets } from 'prom-client';
+import { type Clock, systemClock } from '../../kube/Clock.js';
 import type { WorkQueue } from '../queue/WorkQueue.js';
 
 /** Where an object's last pass left it. */
-export interface Standing {
+export interface ObjectState {
   row: string;
   /** Why it is not at rest, and since when on the monotonic clock. */
   stuck?: { state: 'failing' | 'waiting' | 'paused'; since: number } | undefined;
@@ -16,7 +17,7 @@ const SECONDS = exponentialBuckets(0.001, 3, 13);
 export class Metrics {
   readonly registry = new Registry();
   readonly queues = new Map<string, WorkQueue>();
-  readonly standings = new Map<string, ReadonlyMap<string, Standing>>();
+  readonly objectStates = new Map<string, ReadonlyMap<string, ObjectState>>();
   readonly passes = this.#counter('controller_runtime_reconcile_total', 'Passes.', ['controller', 'result']);
   readonly errors = this.#counter('controller_runtime_reconcile_errors_total', 'Passes that failed.', ['controller']);
   readonly passTime = this.#histogram('controller_runtime_reconcile_time_seconds', 'The length of a pass.', [
@@ -41,7 +42,7 @@ export class Metrics {
     'result',
   ]);
 
-  constructor() {
+  constructor(clock: Clock = systemClock) {
     const ofQueues = (value: (queue: WorkQueue) => number, withName: boolean = false): Sample[] =>
       [...this.queues].map(([name, queue]) => [{ controller: name, ...(withName && { name }) }, value(queue)]);
     this.gauge('workqueue_depth', 'Objects that wait for a worker.', ['name', 'controller'], () =>
@@ -53,8 +54,10 @@ export class Metrics {
     this.gauge('controller_runtime_max_concurrent_reconciles', 'Workers.', ['controller'], () =>
       ofQueues(({ workers }) => workers),
     );
-    const objects = (): [string, Standing][] =>
-      [...this.standings].flatMap(([table, byKey]) => [...byKey.values()].map((it): [string, Standing] => [table, it]));
+    const objects = (): [string, ObjectState][] =>
+      [...this.objectStates].flatMap(([table, byKey]) =>
+        [...byKey.values()].map((it): [string, ObjectState] => [table, it]),
+      );
     this.gauge('interlock_objects', 'Objects, by the row of their last pass.', ['table', 'row'], () =>
       merged(
         objects().map(([table, { row }]) => [{ table, row }, 1]),
@@ -68,7 +71,7 @@ export class Metrics {
       () =>
         merged(
           objects().flatMap(([table, { row, stuck }]): Sample[] =>
-            stuck ? [[{ table, row, state: stuck.state }, (performance.now() - stuck.since) / 1000]] : [],
+            stuck ? [[{ table, row, state: stuck.state }, (clock.monotonic() - stuck.since) / 1000]] : [],
           ),
           Math.max,
         ),

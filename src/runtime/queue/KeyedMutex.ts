@@ -1,14 +1,14 @@
 /** Runs the work for one key in the order in which it came, one at a time. */
 export class KeyedMutex {
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #latest = new Map<string, Promise<unknown>>();
 
-  async inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
-    const turn = (this.#turns.get(key) ?? Promise.resolve()).then(work, work);
-    this.#turns.set(key, turn);
+  async runExclusive<T>(key: string, work: () => Promise<T>): Promise<T> {
+    const run = (this.#latest.get(key) ?? Promise.resolve()).then(work, work);
+    this.#latest.set(key, run);
     try {
-      return await turn;
+      return await run;
     } finally {
-      if (this.#turns.get(key) === turn) this.#turns.delete(key);
+      if (this.#latest.get(key) === run) this.#latest.delete(key);
     }
   }
 }

@@ -1,79 +1,65 @@
 import type { Pass } from '../../engine/pass.js';
-import { THE_HOST } from '../../table/agent.js';
-import { KeyedMutex } from './KeyedMutex.js';
+import type { Clock } from '../../kube/Clock.js';
+import {
+  type LateCall,
+  canBeUnsettled,
+  entriesAtTakeover,
+  entryAfter,
+  unsettledOf,
+} from '../../reconcile/lateCalls.js';
+import type { Controller, Sweep, Table } from '../../table/model.js';
 
-/**
- * What one controller remembers about the objects of one kind: who is working on each, and whose calls may still land.
- * It goes by name and not by UID, because an outside system knows nothing of an object that was made again.
- */
-export class Subjects {
+/** Keeps one controller's entries about late calls, each until its time is over. Keys are those of `lockKeyOf`. */
+export class LateCallTimers {
+  readonly #controller: Controller;
   readonly #settleMs: number;
-  readonly #turns = new KeyedMutex();
+  readonly #clock: Clock;
+  /** When each call that this process left open has settled, the earliest first. */
   readonly #openUntil = new Map<string, number>();
-  /** Until then, a call of an earlier process may land. */
-  #inheritedUntil: number = 0;
-  readonly #cleared = new Set<string>();
+  /** The entries that last as long as the takeover. */
+  #answers = new Map<string, LateCall>();
+  #takeoverUntil: number = -Infinity;
 
-  constructor(settleMs: number) {
+  constructor(controller: Controller, settleMs: number, clock: Clock) {
+    this.#controller = controller;
     this.#settleMs = settleMs;
+    this.#clock = clock;
   }
 
-  /** Call when this process takes over. */
-  inherit(): void {
-    this.#inheritedUntil = performance.now() + this.#settleMs;
-    this.#cleared.clear();
+  /** Call when this process starts to act. */
+  takeOver(): void {
+    this.#takeoverUntil = this.#clock.monotonic() + this.#settleMs;
+    this.#answers = new Map(Object.entries(entriesAtTakeover(this.#controller)));
   }
 
-  /** Runs after all earlier work on the key, so that a sweep and a table never act on one object at once. */
-  inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
-    return this.#turns.inTurn(key, work);
+  unsettled({ resource }: Table | Sweep, key: string): Pass['unsettled'] {
+    return canBeUnsettled(this.#controller, resource.kind) && unsettledOf(this.#entryOf(key), this.#isTakingOver());
   }
 
-  unsettled(key: string): Pass['unsettled'] {
-    const now = performance.now();
-    if ((this.#openUntil.get(key) ?? 0) > now) return true;
-    this.#openUntil.delete(key);
-    if (now < this.#inheritedUntil) return this.#cleared.has(key) ? false : 'ask';
-    if (this.#cleared.size > 0) this.#cleared.clear();
-    return false;
-  }
-
-  /** Records the table's answer to `ask`. The first one stands: later states say nothing about the earlier process. */
-  answer(key: string, unsettled: boolean): void {
-    if (unsettled) this.#openUntil.set(key, this.#inheritedUntil);
-    else this.#cleared.add(key);
-  }
-
-  leaveOpen(key: string): void {
-    this.#openUntil.set(key, performance.now() + this.#settleMs);
-    this.#cleared.add(key);
+  record(program: Table | Sweep, key: string, pass: Pass): void {
+    if (!canBeUnsettled(this.#controller, program.resource.kind)) return;
+    const entry = entryAfter(program, pass, this.#entryOf(key), this.#isTakingOver());
+    if (entry === 'open') {
+      this.#openUntil.delete(key);
+      this.#openUntil.set(key, this.#clock.monotonic() + this.#settleMs);
+    } else if (entry) this.#answers.set(key, entry);
   }
 
   /** How long until the key is sure to be settled. */
   remainingMs(key: string): number {
-    return Math.max(0, (this.#openUntil.get(key) ?? this.#inheritedUntil) - performance.now());
-  }
-}
-
-/** All the objects of an agent stand for its one host: they take turns, and a call for one unsettles them all. */
-export class Host extends Subjects {
-  override inherit(): void {
-    this.leaveOpen();
+    return Math.max(0, (this.#openUntil.get(key) ?? this.#takeoverUntil) - this.#clock.monotonic());
   }
 
-  override inTurn<T>(_key: string, work: () => Promise<T>): Promise<T> {
-    return super.inTurn(THE_HOST, work);
+  #isTakingOver(): boolean {
+    return this.#clock.monotonic() < this.#takeoverUntil;
   }
 
-  override unsettled(): Pass['unsettled'] {
-    return super.unsettled(THE_HOST);
-  }
-
-  override leaveOpen(): void {
-    super.leaveOpen(THE_HOST);
-  }
-
-  override remainingMs(): number {
-    return super.remainingMs(THE_HOST);
+  #entryOf(key: string): LateCall | undefined {
+    for (const [open, until] of this.#openUntil) {
+      if (until > this.#clock.monotonic()) break;
+      this.#openUntil.delete(open);
+    }
+    if (!this.#isTakingOver()) this.#answers.clear();
+    return this.#openUntil.has(key) ? 'open' : this.#answers.get(key);
   }
 }

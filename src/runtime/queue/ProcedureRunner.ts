@@ -1,16 +1,15 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { EffectFault } from '../../engine/EffectFault.js';
-import { newPass } from '../../engine/pass.js';
+import { type Checkpoint, newPass } from '../../engine/pass.js';
+import { sleep } from '../../kube/Clock.js';
 import type { Json, JsonObject } from '../../object/json.js';
+import { MAX_REPEATED_PASSES } from '../../reconcile/hotLoop.js';
+import { progressOfCall } from '../../reconcile/procedures.js';
+import { checkpointAfter, delayMsOf, requeueWhenIdle } from '../../reconcile/requeue.js';
 import type { Procedure } from '../../table/model.js';
 import { messageOf } from '../../text/messageOf.js';
-import { millisecondsOf } from '../../table/settings.js';
 import { type Driver, type PassResult, rowOf } from '../Driver.js';
 import type { Logger } from '../observability/log.js';
-import { MAX_RESTLESS_PASSES } from './Scheduler.js';
 import type { Waker, Wakeups } from './Wakeups.js';
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface ProcedureParts {
   driver: Driver;
@@ -24,7 +23,7 @@ export class ProcedureRunner {
   readonly #parts: ProcedureParts;
   readonly #log: Logger;
   readonly #mayWait: boolean;
-  #turn: Promise<unknown> = Promise.resolve();
+  #latest: Promise<unknown> = Promise.resolve();
 
   constructor(procedure: Procedure, parts: ProcedureParts) {
     this.#procedure = procedure;
@@ -48,22 +47,34 @@ export class ProcedureRunner {
   }
 
   async #answer(input: JsonObject, signal: AbortSignal): Promise<Json> {
-    for (let restless = 0; restless < MAX_RESTLESS_PASSES;) {
+    const { clock, settings } = this.#parts.driver.world;
+    let checkpoint: Checkpoint | undefined;
+    for (let repeats = 0; repeats < MAX_REPEATED_PASSES;) {
       const woken = new AbortController();
       const waker = (): void => woken.abort();
       try {
-        const { pass, outcome } = await this.#pass(input, signal, this.#mayWait ? waker : undefined);
-        if (outcome.type !== 'conflict' && pass.answer) {
-          this.#log[pass.wrote ? 'info' : 'debug']({ row: rowOf(this.#procedure, pass), input }, 'answered');
-          if ('value' in pass.answer) return pass.answer.value;
-          throw new EffectFault(pass.answer.refusal, pass.answer.message);
+        const { pass, outcome } = await this.#pass(input, checkpoint, signal, this.#mayWait ? waker : undefined);
+        const progress = progressOfCall(this.#procedure, pass, outcome);
+        checkpoint = checkpointAfter(pass, outcome);
+        switch (progress.type) {
+          case 'answered':
+            this.#log[pass.wrote ? 'info' : 'debug']({ row: rowOf(this.#procedure, pass), input }, 'answered');
+            if ('value' in progress.answer) return progress.answer.value;
+            throw new EffectFault(progress.answer.refusal, progress.answer.message);
+          case 'failed':
+            throw new Error(progress.message);
+          case 'again':
+            // At random, so that two replicas do not meet again.
+            if (repeats > 0) await sleep(clock, Math.random() * repeats * 10);
+            repeats = pass.cutShort ? 0 : repeats + 1;
+            break;
+          case 'waiting': {
+            const waits = { now: clock.now(), backoffMs: 0, settleMs: 0, settings };
+            const delayMs = delayMsOf(requeueWhenIdle(this.#procedure, pass), pass, waits);
+            repeats = 0;
+            await sleep(clock, delayMs, AbortSignal.any([signal, woken.signal]));
+          }
         }
-        if (outcome.type === 'failed') throw new Error(outcome.fault.message);
-        const again = outcome.type === 'conflict' || pass.wrote;
-        restless = again ? restless + 1 : 0;
-        // At random, so that two replicas do not meet again.
-        if (again) await sleep(Math.random() * (restless - 1) * 10);
-        else await this.#wait(pass, AbortSignal.any([signal, woken.signal]));
       } finally {
         this.#parts.wakeups.unsubscribe(waker);
       }
@@ -71,18 +82,18 @@ export class ProcedureRunner {
     throw new Error('the objects change too often for a decision; try again');
   }
 
-  #pass(input: JsonObject, signal: AbortSignal, waker: Waker | undefined): Promise<PassResult> {
+  #pass(
+    input: JsonObject,
+    checkpoint: Checkpoint | undefined,
+    signal: AbortSignal,
+    waker: Waker | undefined,
+  ): Promise<PassResult> {
+    const { driver } = this.#parts;
     const run = async (): Promise<PassResult> => {
       signal.throwIfAborted();
-      return this.#parts.driver.run(this.#procedure, newPass({ input }, Date.now()), this.#log, waker);
+      const start = newPass({ input }, driver.world.clock.now(), false, checkpoint);
+      return driver.run(this.#procedure, start, this.#log, waker);
     };
-    return this.#procedure.serial ? (this.#turn = this.#turn.then(run, run)) : run();
-  }
-
-  async #wait({ row = 0, wakeAt = Infinity }: PassResult['pass'], signal: AbortSignal): Promise<void> {
-    const { name, waitsFor, recheck } = this.#procedure.rows[row] ?? {};
-    if (!waitsFor) throw new Error(`the row ${name} of ${this.#procedure.name} ended with no answer`);
-    const again = recheck ? millisecondsOf(recheck, this.#parts.driver.world.settings) : LONGEST_TIMER_MS;
-    await sleep(Math.max(0, Math.min(again, wakeAt - Date.now())), undefined, { signal }).catch(() => undefined);
+    return this.#procedure.serial ? (this.#latest = this.#latest.then(run, run)) : run();
   }
 }

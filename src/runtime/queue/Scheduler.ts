@@ -1,99 +1,107 @@
-import type { Settings, Sweep, Table } from '../../table/model.js';
-import { millisecondsOf } from '../../table/settings.js';
+import type { Checkpoint } from '../../engine/pass.js';
+import { type Streak, extendStreak } from '../../reconcile/hotLoop.js';
+import { type Requeue, backoffOf, checkpointAfter, delayMsOf, requeueAfter } from '../../reconcile/requeue.js';
+import type { Controller, Sweep, Table } from '../../table/model.js';
 import { type Driver, type PassResult, rowOf } from '../Driver.js';
 import type { Logger } from '../observability/log.js';
-import type { Metrics } from '../observability/Metrics.js';
-import type { Subjects } from './LateCallTimers.js';
-import { type Backoff, WorkQueue } from './WorkQueue.js';
+import type { KeyedMutex } from './KeyedMutex.js';
+import type { LateCallTimers } from './LateCallTimers.js';
+import { WorkQueue } from './WorkQueue.js';
 
-/** More passes than this in a row, each of which wrote or met a conflict, are a loop and get slowed down. */
-export const MAX_RESTLESS_PASSES = 50;
-
-/** What the runner of a table or a sweep works with. */
+/** What the runners of one controller's tables and sweeps share. */
 export interface RunnerParts {
+  controller: Controller;
   driver: Driver;
-  subjects: Subjects;
-  settings: Settings;
+  /** So that no two of them act on one object at once. */
+  locks: KeyedMutex;
+  lateCalls: LateCallTimers;
   workers: number;
-  backoff: Backoff;
-  metrics: Metrics;
   log: Logger;
 }
 
-/** A work queue, and the one place that turns the outcome of a pass into its next run, a metric and a log line. */
+/** A work queue, and the one place that turns the outcome of a pass into a timer, a metric and a log line. */
 export class Scheduler {
   readonly queue: WorkQueue;
   readonly #program: Table | Sweep;
   readonly #parts: RunnerParts;
-  readonly #restless = new Map<string, number>();
+  readonly #streaks = new Map<string, Streak>();
+  readonly #checkpoints = new Map<string, Checkpoint>();
 
   constructor(program: Table | Sweep, parts: RunnerParts, work: (key: string, log: Logger) => Promise<void>) {
+    const { metrics, clock } = parts.driver.world;
     this.#program = program;
     this.#parts = parts;
     let passes = 0;
-    this.queue = new WorkQueue(parts.workers, parts.backoff, async (key) => {
+    const run = async (key: string): Promise<void> => {
       const log = parts.log.child({ table: program.name, object: key, pass: (passes += 1) });
-      const observe = parts.metrics.passTime.startTimer({ controller: program.name });
+      const observe = metrics.passTime.startTimer({ controller: program.name });
       try {
         await work(key, log);
         observe();
       } catch (error) {
-        log.error(
-          { error: error instanceof Error ? error.stack : String(error), retryInMs: this.queue.retry(key) },
-          'the pass threw',
-        );
+        const stack = error instanceof Error ? error.stack : String(error);
+        log.error({ error: stack, retryInMs: this.queue.retry(key) }, 'the pass threw');
       }
-    });
-    parts.metrics.queues.set(program.name, this.queue);
+    };
+    this.queue = new WorkQueue(parts.workers, backoffOf(parts.controller), run, clock);
+    metrics.queues.set(program.name, this.queue);
+  }
+
+  /** What the key's last pass left for the next. It is given only once. */
+  takeCheckpoint(key: string): Checkpoint | undefined {
+    const checkpoint = this.#checkpoints.get(key);
+    this.#checkpoints.delete(key);
+    return checkpoint;
   }
 
   /** Schedules what follows the pass. Returns false if nothing does. */
-  conclude(key: string, { pass, outcome }: PassResult, settlesInMs: number, log: Logger): boolean {
-    const { queue } = this;
-    const row = rowOf(this.#program, pass);
-    const { metrics } = this.#parts;
-    const controller = this.#program.name;
-    const count = (result: string): void => metrics.passes.inc({ controller, result });
-    const restless = (this.#restless.get(key) ?? 0) + 1;
-    this.#restless.delete(key);
-    if (pass.wrote && outcome.type === 'done') log.info({ row }, 'row done');
+  conclude(key: string, result: PassResult, settleMs: number, log: Logger): boolean {
+    const { pass, outcome } = result;
+    const { clock, settings } = this.#parts.driver.world;
+    const requeue = requeueAfter(this.#program, pass, outcome);
+    const streak = requeue.when === 'now' ? extendStreak(this.#streaks.get(key), pass) : undefined;
+    if (streak) this.#streaks.set(key, streak);
+    else this.#streaks.delete(key);
+    const checkpoint = checkpointAfter(pass, outcome);
+    if (checkpoint) this.#checkpoints.set(key, checkpoint);
 
+    const slowed: Requeue = streak?.repeats ? { when: 'after-backoff' } : requeue;
+    const backoffMs = slowed.when === 'after-backoff' ? this.queue.nextBackoffMs(key) : 0;
+    const delayMs = delayMsOf(slowed, pass, { now: clock.now(), backoffMs, settleMs, settings });
+    if (outcome.type === 'done' && !streak) this.queue.resetBackoff(key);
+    if (delayMs === 0) this.queue.add(key);
+    else if (delayMs !== Infinity) this.queue.addAfter(key, delayMs);
+    this.#report(result, streak, delayMs, log);
+    return delayMs !== Infinity;
+  }
+
+  forget(key: string): void {
+    this.queue.forget(key);
+    this.#streaks.delete(key);
+    this.#checkpoints.delete(key);
+  }
+
+  #report({ pass, outcome }: PassResult, streak: Streak | undefined, delayMs: number, log: Logger): void {
+    const { metrics } = this.#parts.driver.world;
+    const [controller, row] = [this.#program.name, rowOf(this.#program, pass)];
+    const count = (result: string): void => metrics.passes.inc({ controller, result });
+    const retryInMs = delayMs === Infinity ? undefined : delayMs;
+    if (pass.wrote && outcome.type === 'done') log.info({ row }, 'row done');
     if (outcome.type === 'failed') {
       const { name, message, retry } = outcome.fault;
       count('error');
       metrics.errors.inc({ controller });
       if (retry) metrics.retries.inc({ controller, name: controller });
-      log.warn({ row, fault: name, error: message, retryInMs: retry ? queue.retry(key) : undefined }, 'row failed');
-      return retry;
-    }
-    if (outcome.type === 'settling') {
+      log.warn({ row, fault: name, error: message, retryInMs }, 'row failed');
+    } else if (outcome.type === 'settling') {
       count('requeue_after');
-      log.info({ row, waitMs: Math.ceil(settlesInMs) }, 'waiting for an earlier call to settle');
-      queue.addAfter(key, settlesInMs + 1);
-      return true;
-    }
-    // A sweep's item is a past observation, so one row is all that it gets.
-    if (outcome.type === 'conflict' || pass.again || (pass.wrote && this.#program.kind === 'TransitionTable')) {
+      log.info({ row, waitMs: Math.ceil(delayMs) }, 'waiting for an earlier call to settle');
+    } else if (streak) {
       count('requeue');
-      this.#restless.set(key, restless);
-      if (restless <= MAX_RESTLESS_PASSES) queue.add(key);
-      else log.warn({ row, retryInMs: queue.retry(key) }, 'the object does not come to rest; slowing down');
-      return true;
+      if (streak.repeats) log.warn({ row, retryInMs }, 'the object does not come to rest; slowing down');
+    } else {
+      count(retryInMs === undefined ? 'success' : 'requeue_after');
+      log.debug({ row }, 'at rest');
     }
-    const recheck = pass.row === undefined ? undefined : this.#program.rows[pass.row]?.recheck;
-    const delay = Math.min(
-      recheck ? millisecondsOf(recheck, this.#parts.settings) : Infinity,
-      (pass.wakeAt ?? Infinity) - Date.now(),
-    );
-    count(delay === Infinity ? 'success' : 'requeue_after');
-    log.debug({ row }, 'at rest');
-    queue.resetBackoff(key);
-    if (delay !== Infinity) queue.addAfter(key, delay);
-    return delay !== Infinity;
-  }
-
-  forget(key: string): void {
-    this.queue.forget(key);
-    this.#restless.delete(key);
   }
 }

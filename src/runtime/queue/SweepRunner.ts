@@ -1,14 +1,18 @@
 import { newPass } from '../../engine/pass.js';
-import { queryOf } from '../../engine/reading.js';
-import { Variables } from '../../engine/Variables.js';
-import { type Json, type JsonObject, keyOf } from '../../object/json.js';
-import type { Read, Sweep } from '../../table/model.js';
-import { messageOf } from '../../text/messageOf.js';
-import { millisecondsOf } from '../../table/settings.js';
+import type { Json, JsonObject } from '../../object/json.js';
 import { isPaused } from '../../reconcile/annotations.js';
+import { lockKeyOf, unsettledForSweep } from '../../reconcile/lateCalls.js';
+import { backoffOf } from '../../reconcile/requeue.js';
+import { keyOfItem, subjectOfItem } from '../../reconcile/subjects.js';
+import type { Sweep } from '../../table/model.js';
+import { millisecondsOf } from '../../table/settings.js';
+import { messageOf } from '../../text/messageOf.js';
 import type { Logger } from '../observability/log.js';
 import { type RunnerParts, Scheduler } from './Scheduler.js';
 import { WorkQueue } from './WorkQueue.js';
+
+/** An item as one list had it. The next list makes a new one, even of an equal item. */
+type Listed = { item: Json };
 
 /** How soon to look again at an item whose subject its table has yet to see. */
 const FIRST_PASS_WAIT_MS = 1000;
@@ -20,15 +24,16 @@ export class SweepRunner {
   readonly #hasTable: boolean;
   readonly #listing: WorkQueue;
   readonly #scheduler: Scheduler;
-  #items = new Map<string, Json>();
+  #items = new Map<string, Listed>();
 
-  /** `hasTable`: a table of the same controller runs for the subject's kind. */
-  constructor(sweep: Sweep, parts: RunnerParts, hasTable: boolean) {
+  constructor(sweep: Sweep, parts: RunnerParts) {
+    const { settings, clock } = parts.driver.world;
     this.#sweep = sweep;
     this.#parts = parts;
-    this.#hasTable = hasTable;
-    const maxMs = Math.min(parts.backoff.maxMs, sweep.every ? millisecondsOf(sweep.every, parts.settings) : Infinity);
-    this.#listing = new WorkQueue(1, { ...parts.backoff, maxMs }, (key) => this.#list(key));
+    this.#hasTable = parts.controller.tables.some(({ resource }) => resource === sweep.resource);
+    const { firstMs, maxMs } = backoffOf(parts.controller);
+    const everyMs = sweep.every ? millisecondsOf(sweep.every, settings) : Infinity;
+    this.#listing = new WorkQueue(1, { firstMs, maxMs: Math.min(maxMs, everyMs) }, (key) => this.#list(key), clock);
     this.#scheduler = new Scheduler(sweep, parts, (key, log) => this.#visit(key, log));
   }
 
@@ -43,7 +48,7 @@ export class SweepRunner {
   }
 
   async #list(name: string): Promise<void> {
-    const { driver, settings, log } = this.#parts;
+    const { driver, log } = this.#parts;
     const { list, every } = this.#sweep;
     try {
       const reply = await driver.call({
@@ -55,7 +60,7 @@ export class SweepRunner {
       for (const key of this.#items.keys()) this.#scheduler.queue.add(key);
       log.debug({ table: name, items: this.#items.size }, 'swept');
       this.#listing.resetBackoff(name);
-      if (every) this.#listing.addAfter(name, millisecondsOf(every, settings));
+      if (every) this.#listing.addAfter(name, millisecondsOf(every, driver.world.settings));
     } catch (error) {
       log.warn(
         { table: name, error: messageOf(error), retryInMs: this.#listing.retry(name) },
@@ -64,9 +69,9 @@ export class SweepRunner {
     }
   }
 
-  #keyed(item: Json): [string, Json][] {
+  #keyed(item: Json): [string, Listed][] {
     try {
-      return [[this.#sweep.key.evaluate(new Variables(this.#sweep, newPass({ item }, 0))) as string, item]];
+      return [[keyOfItem(this.#sweep, item), { item }]];
     } catch (error) {
       this.#parts.log.warn({ table: this.#sweep.name, error: messageOf(error) }, 'skipping a malformed item');
       return [];
@@ -74,21 +79,25 @@ export class SweepRunner {
   }
 
   async #visit(key: string, log: Logger): Promise<void> {
-    const { driver, subjects } = this.#parts;
-    const item = this.#items.get(key);
-    if (item === undefined) return this.#scheduler.forget(key);
-    const query = queryOf(this.#sweep.reads.get('self') as Read, new Variables(this.#sweep, newPass({ item }, 0)));
-    const subject = keyOf({ namespace: query?.namespace, name: query?.name ?? key });
-    await subjects.inTurn(subject, async () => {
-      const [self] = query ? await driver.world.view.read(query) : [];
-      if (isPaused(self)) return;
-      let unsettled = subjects.unsettled(subject);
-      // An object that does not exist gets no pass from its table, and holds nothing that a late call could contradict.
-      if (unsettled === 'ask' && !self) unsettled = false;
-      const result = await driver.run(this.#sweep, newPass({ item }, Date.now(), unsettled !== false), log);
-      if (result.opened) subjects.leaveOpen(subject);
-      const wait = unsettled === 'ask' && this.#hasTable ? FIRST_PASS_WAIT_MS : subjects.remainingMs(subject);
-      if (!this.#scheduler.conclude(key, result, wait, log)) this.#items.delete(key);
+    const { controller, driver, locks, lateCalls } = this.#parts;
+    const listed = this.#items.get(key);
+    if (!listed) return this.#scheduler.forget(key);
+    const subject = subjectOfItem(this.#sweep, listed.item);
+    const lockKey = lockKeyOf(controller, subject.key);
+    await locks.runExclusive(lockKey, async () => {
+      const checkpoint = this.#scheduler.takeCheckpoint(key);
+      const [self] = subject.query ? await driver.world.view.read(subject.query) : [];
+      // Nothing wakes an item, and a sweep that runs once will not list it again.
+      if (isPaused(self)) return void this.#scheduler.queue.retry(key);
+      const unsettled = lateCalls.unsettled(this.#sweep, lockKey);
+      const now = driver.world.clock.now();
+      const start = newPass({ item: listed.item }, now, unsettledForSweep(unsettled, self !== undefined), checkpoint);
+      const result = await driver.run(this.#sweep, start, log);
+      lateCalls.record(this.#sweep, lockKey, result.pass);
+      const waitsForTable = unsettled === 'ask' && this.#hasTable && !result.pass.leftOpen;
+      const settleMs = waitsForTable ? FIRST_PASS_WAIT_MS : lateCalls.remainingMs(lockKey);
+      const goesOn = this.#scheduler.conclude(key, result, settleMs, log);
+      if (!goesOn && this.#items.get(key) === listed) this.#items.delete(key);
     });
   }
 }

@@ -1,10 +1,12 @@
 import { newPass } from '../../engine/pass.js';
-import { nameOfKey } from '../../object/json.js';
+import { nameOfKey, objectKey } from '../../object/json.js';
 import type { Table } from '../../table/model.js';
 import { messageOf } from '../../text/messageOf.js';
 import { PAUSED, asksForRetry, isPaused } from '../../reconcile/annotations.js';
+import { lockKeyOf } from '../../reconcile/lateCalls.js';
+import { queryOfSubject } from '../../reconcile/subjects.js';
 import type { Logger } from '../observability/log.js';
-import type { Standing } from '../observability/Metrics.js';
+import type { ObjectState } from '../observability/Metrics.js';
 import { type RunnerParts, Scheduler } from './Scheduler.js';
 import type { Waker, Wakeups } from './Wakeups.js';
 
@@ -17,16 +19,16 @@ export class TableRunner {
   readonly #wakers = new Map<string, Waker>();
   /** For each pass that is running, what would have woken it. */
   readonly #missed = new Map<string, Set<string>>();
-  readonly #standings = new Map<string, Standing>();
+  readonly #objectStates = new Map<string, ObjectState>();
 
   constructor(table: Table, parts: RunnerParts, wakeups: Wakeups) {
     this.#table = table;
     this.#parts = parts;
     this.#wakeups = wakeups;
     this.#scheduler = new Scheduler(table, parts, (key, log) =>
-      parts.subjects.inTurn(key, () => this.#reconcile(key, log)),
+      parts.locks.runExclusive(this.#lockKeyOf(key), () => this.#reconcile(key, log)),
     );
-    parts.metrics.standings.set(table.name, this.#standings);
+    parts.driver.world.metrics.objectStates.set(table.name, this.#objectStates);
     parts.driver.world.view.onChange(table.resource, (key, before, after) => {
       const afresh = before?.metadata.uid !== after?.metadata.uid || asksForRetry(before, after);
       if (afresh) this.#scheduler.forget(key);
@@ -41,6 +43,10 @@ export class TableRunner {
 
   stop(): Promise<void> {
     return this.#scheduler.queue.stop();
+  }
+
+  #lockKeyOf(key: string): string {
+    return lockKeyOf(this.#parts.controller, objectKey(this.#table.resource.kind, nameOfKey(key)));
   }
 
   async #reconcile(key: string, log: Logger): Promise<void> {
@@ -66,10 +72,10 @@ export class TableRunner {
   }
 
   async #pass(key: string, waker: Waker, log: Logger): Promise<Set<string> | undefined> {
-    const { driver, subjects } = this.#parts;
-    const { name, namespace } = nameOfKey(key);
+    const { driver, lateCalls } = this.#parts;
+    const checkpoint = this.#scheduler.takeCheckpoint(key);
     const found = await driver.world.view
-      .read({ resource: this.#table.resource, name, namespace, by: undefined, live: false }, waker)
+      .read(queryOfSubject(this.#table, nameOfKey(key)), waker)
       .catch((error: unknown) =>
         log.warn({ error: messageOf(error), retryInMs: this.#scheduler.queue.retry(key) }, 'cannot read the object'),
       );
@@ -78,7 +84,7 @@ export class TableRunner {
     if (!self) {
       this.#wakeups.unsubscribe(waker);
       this.#wakers.delete(key);
-      this.#standings.delete(key);
+      this.#objectStates.delete(key);
       this.#scheduler.forget(key);
       return undefined;
     }
@@ -86,11 +92,11 @@ export class TableRunner {
       log.info({ annotation: PAUSED }, 'paused');
       return void this.#note(key, '', 'paused');
     }
-    const unsettled = subjects.unsettled(key);
-    const result = await driver.run(this.#table, newPass({ self }, Date.now(), unsettled), log, waker);
-    if (result.opened) subjects.leaveOpen(key);
-    else if (unsettled === 'ask') subjects.answer(key, result.pass.unsettled !== false);
-    this.#scheduler.conclude(key, result, subjects.remainingMs(key), log);
+    const lockKey = this.#lockKeyOf(key);
+    const start = newPass({ self }, driver.world.clock.now(), lateCalls.unsettled(this.#table, lockKey), checkpoint);
+    const result = await driver.run(this.#table, start, log, waker);
+    lateCalls.record(this.#table, lockKey, result.pass);
+    this.#scheduler.conclude(key, result, lateCalls.remainingMs(lockKey), log);
     const row = result.pass.row === undefined ? undefined : this.#table.rows[result.pass.row];
     const { type } = result.outcome;
     const between = type === 'conflict' || (type === 'done' && result.pass.wrote);
@@ -104,12 +110,15 @@ export class TableRunner {
   }
 
   // A failure and the settle wait after it are one spell of being stuck, so the time runs on through both.
-  #note(key: string, row: string, state: NonNullable<Standing['stuck']>['state'] | undefined): void {
-    const earlier = this.#standings.get(key)?.stuck;
+  #note(key: string, row: string, state: NonNullable<ObjectState['stuck']>['state'] | undefined): void {
+    const earlier = this.#objectStates.get(key)?.stuck;
     const stuck =
       state === 'waiting' && !row && earlier
         ? earlier
-        : state && { state, since: earlier?.state === state ? earlier.since : performance.now() };
-    this.#standings.set(key, { row, stuck });
+        : state && {
+            state,
+            since: earlier?.state === state ? earlier.since : this.#parts.driver.world.clock.monotonic(),
+          };
+    this.#objectStates.set(key, { row, stuck });
   }
 }

@@ -1,7 +1,8 @@
-export interface Backoff {
-  firstMs: number;
-  maxMs: number;
-}
+import { type Clock, systemClock } from '../../kube/Clock.js';
+import { type Backoff, backoffMs } from '../../reconcile/requeue.js';
+
+/** After this many other keys in a row the backlog gets a worker, or objects that keep changing would starve it. */
+const MAX_AHEAD_OF_BACKLOG = 3;
 
 /**
  * Keys that need work. A key waits at most once, and is never worked on twice at a time: one that is added while it
@@ -10,8 +11,9 @@ export interface Backoff {
 export class WorkQueue {
   readonly #work: (key: string) => Promise<void>;
   readonly #backoff: Backoff;
+  readonly #clock: Clock;
   readonly #waiting = new Set<string>();
-  /** What was added before the start. It goes after everything else. */
+  /** What was added before the start. A key that has changed since goes first. */
   readonly #backlog = new Set<string>();
   /**
    * A fresh iterator would step over every deleted key again. Each is made late, as one that stands still keeps its
@@ -19,8 +21,10 @@ export class WorkQueue {
    */
   readonly #heads = new Map<Set<string>, Iterator<string>>();
   readonly #running = new Map<string, { again: boolean; done: Promise<void> }>();
-  readonly #timers = new Map<string, NodeJS.Timeout>();
+  /** What cancels each key's timer. */
+  readonly #timers = new Map<string, () => void>();
   readonly #failures = new Map<string, number>();
+  #aheadOfBacklog: number = 0;
   #state: 'held' | 'started' | 'stopped' = 'held';
 
   /** `work` must not reject. */
@@ -28,7 +32,9 @@ export class WorkQueue {
     readonly workers: number,
     backoff: Backoff,
     work: (key: string) => Promise<void>,
+    clock: Clock = systemClock,
   ) {
+    this.#clock = clock;
     this.#backoff = backoff;
     this.#work = work;
   }
@@ -52,18 +58,23 @@ export class WorkQueue {
   /** Replaces the key's timer. A run that starts sooner cancels it, and sets its own. */
   addAfter(key: string, ms: number): void {
     if (this.#state === 'stopped') return;
-    clearTimeout(this.#timers.get(key));
+    this.#timers.get(key)?.();
     this.#timers.set(
       key,
-      setTimeout(() => this.add(key), Math.min(ms, 2 ** 31 - 1)),
+      this.#clock.after(ms, () => this.add(key)),
     );
   }
 
-  /** Tries again after a delay that doubles with each failure in a row. Returns the delay. */
-  retry(key: string): number {
+  /** Counts a failure, and returns how long to wait after it. */
+  nextBackoffMs(key: string): number {
     const failures = this.#failures.get(key) ?? 0;
-    const delay = Math.min(this.#backoff.firstMs * 2 ** failures, this.#backoff.maxMs);
     this.#failures.set(key, failures + 1);
+    return backoffMs(this.#backoff, failures);
+  }
+
+  /** Tries again after the key's next backoff, and returns that. */
+  retry(key: string): number {
+    const delay = this.nextBackoffMs(key);
     this.addAfter(key, delay);
     return delay;
   }
@@ -85,14 +96,16 @@ export class WorkQueue {
   /** Starts nothing more, and resolves when the running work has ended. */
   async stop(): Promise<void> {
     this.#state = 'stopped';
-    for (const timer of this.#timers.values()) clearTimeout(timer);
+    for (const cancel of this.#timers.values()) cancel();
     await Promise.all([...this.#running.values()].map(({ done }) => done));
   }
 
   #dispatch(): void {
     while (this.#state === 'started' && this.#running.size < this.workers) {
-      const from = this.#waiting.size > 0 ? this.#waiting : this.#backlog;
+      const isBacklogDue = this.#backlog.size > 0 && this.#aheadOfBacklog >= MAX_AHEAD_OF_BACKLOG;
+      const from = this.#waiting.size > 0 && !isBacklogDue ? this.#waiting : this.#backlog;
       if (from.size === 0) return;
+      this.#aheadOfBacklog = from === this.#backlog ? 0 : this.#aheadOfBacklog + 1;
       const head = this.#heads.get(from) ?? from.values();
       this.#heads.set(from, head);
       const key = head.next().value as string;
@@ -106,7 +119,7 @@ export class WorkQueue {
   async #run(key: string): Promise<void> {
     const running = this.#running.get(key) as { again: boolean };
     running.again = false;
-    clearTimeout(this.#timers.get(key));
+    this.#timers.get(key)?.();
     this.#timers.delete(key);
     await this.#work(key);
     this.#running.delete(key);

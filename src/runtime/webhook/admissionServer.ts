@@ -1,10 +1,11 @@
 import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext } from 'node:tls';
 import { z } from 'zod';
 import { hasCode } from '../../kube/ApiError.js';
+import { type Clock, sleep } from '../../kube/Clock.js';
 import { type JsonObject, isJsonObject } from '../../object/json.js';
+import type { AdmissionVerdict } from '../../reconcile/admission.js';
 import { messageOf } from '../../text/messageOf.js';
 import type { CertificateSource, KeyPair } from './certificates.js';
 import { type Address, type Listening, listen, readBody } from '../listen.js';
@@ -39,11 +40,7 @@ export type AdmissionRequest = z.infer<typeof reviewFormat>['request'] & {
   /** Set if no row may judge the request. `unread` means that its objects and its user are left out. */
   pastLimit?: { what: string; unread: boolean } | undefined;
 };
-/** Resolves to the reason for a denial, or to undefined to allow. */
-export type Reviewer = (request: AdmissionRequest) => Promise<string | undefined>;
-
-/** From a Reviewer. The API server gets an error, and applies the webhook's `failurePolicy` as it stands in the cluster. */
-export class GuardUnavailable extends Error {}
+export type Reviewer = (request: AdmissionRequest) => Promise<AdmissionVerdict>;
 
 export interface AdmissionOptions {
   address: Address;
@@ -51,6 +48,7 @@ export interface AdmissionOptions {
   review: Reviewer;
   metrics: Metrics;
   log: Logger;
+  clock: Clock;
   signal: AbortSignal;
 }
 
@@ -61,6 +59,7 @@ export async function serveAdmission({
   review,
   metrics,
   log,
+  clock,
   signal,
 }: AdmissionOptions): Promise<Listening | undefined> {
   const fetchPair = async (): Promise<KeyPair | undefined> => {
@@ -77,10 +76,8 @@ export async function serveAdmission({
       return undefined;
     }
   };
-  const pause = (ms: number, until: AbortSignal): Promise<boolean> =>
-    sleep(ms, true, { signal: until }).catch(() => false);
   let served = await fetchPair();
-  while (!served && (await pause(FIRST_CERTIFICATE_RETRY_MS, signal))) served = await fetchPair();
+  while (!served && (await sleep(clock, FIRST_CERTIFICATE_RETRY_MS, signal))) served = await fetchPair();
   if (!served) return undefined;
 
   const server = createServer(served, (request, response) => {
@@ -107,7 +104,7 @@ export async function serveAdmission({
   const { port, close } = await listen(server, address, 'admission');
   const closing = new AbortController();
   void (async () => {
-    while (await pause(certificate.pollMs, closing.signal)) {
+    while (await sleep(clock, certificate.pollMs, closing.signal)) {
       const pair = await fetchPair();
       if (!pair || pair.cert === served.cert) continue;
       server.setSecureContext((served = pair));
@@ -153,15 +150,13 @@ async function answer(request: IncomingMessage, review: Reviewer): Promise<[numb
     return bad(`the body is not an admission.k8s.io/v1 AdmissionReview: ${issue?.path.join('.')}: ${issue?.message}`);
   }
   const { apiVersion, kind, request: admission } = parsed.data;
-  let message: string | undefined;
-  try {
-    message = await review(withinLimits(admission, body === undefined));
-  } catch (error) {
-    // Not 503, whose text the API server keeps from the user.
-    if (error instanceof GuardUnavailable) return [500, error.message];
-    throw error;
-  }
-  const verdict =
-    message === undefined ? { allowed: true } : { allowed: false, status: { code: 403, reason: 'Forbidden', message } };
-  return [200, { apiVersion, kind, response: { uid: admission.uid, ...verdict } }];
+  const verdict = await review(withinLimits(admission, body === undefined));
+  // The API server then applies the webhook's `failurePolicy` as it stands in the cluster.
+  // Not 503, whose text it keeps from the user.
+  if (verdict.type === 'unavailable') return [500, verdict.message];
+  const response =
+    verdict.type === 'allow'
+      ? { allowed: true }
+      : { allowed: false, status: { code: 403, reason: 'Forbidden', message: verdict.message } };
+  return [200, { apiVersion, kind, response: { uid: admission.uid, ...response } }];
 }

@@ -1,4 +1,5 @@
 import type { FunctionSignature } from '../../cel/inferType.js';
+import { callDeclaredFunction } from '../../cel/declaredFunctions.js';
 import { libraryCel } from '../../cel/library.js';
 import { fromCel, toCel } from '../../cel/values.js';
 import type { Scope } from '../../cel/expression.js';
@@ -145,8 +146,8 @@ function baseScope(source: Source, declared: Controller['functions'], resources:
     const returns = typeOfSchema(declaration.returns, resources);
     functions.set(name, { parameters, returns });
     cel.registerFunction(`${name}(${parameters.map(() => 'dyn').join(', ')}): dyn`, (...args: unknown[]) => {
-      if (!declaration.implementation) throw new Error(`the function ${name} has no implementation`);
-      return toCel(declaration.implementation(...args.map((arg) => fromCel(arg) ?? null)), returns);
+      const values = args.map((arg) => fromCel(arg) ?? null);
+      return toCel(callDeclaredFunction(name, values), returns);
     });
   }
   const variables = source

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
-import { type Scope, compileTyped, withVariable } from '../../cel/expression.js';
+import { type CelExpression, type Scope, compileTyped, withVariable } from '../../cel/expression.js';
+import { nodesOf, nullTestedIn } from '../../cel/syntax.js';
 import { verificationFormat } from '../format/documents.js';
 import type { OpenApiSchema } from '../format/schema.js';
 import type { JsonObject } from '../../object/json.js';
@@ -69,7 +70,9 @@ export function compileVerification(
   const writes = mapAll(source.at('writes').entries(), ([name, child]) => {
     const resource = child.at('for').lookUp('kind', context.resources);
     const inner = withVariable(withVariable(scope, 'object', resource.type), 'oldObject', resource.type);
-    return { name, resource, position: child.keyPosition, holds: compileTyped(child.at('holds'), inner, BOOL) };
+    const holds = compileTyped(child.at('holds'), inner, BOOL);
+    const [judgesCreates, judgesDeletes] = [canBeNull('oldObject', holds), canBeNull('object', holds)];
+    return { name, resource, position: child.keyPosition, holds, judgesCreates, judgesDeletes };
   });
   const refusals = mapAll(Object.entries(declared.refusals), ([name, { message }]) => {
     const refusal = source.at('refusals').at(name);
@@ -85,6 +88,11 @@ export function compileVerification(
     return compileScenario(at, scenario, casts, outsideType, context);
   });
   return { ...bindings, outside, invariants, settled, writes, refusals, scenarios };
+}
+
+/** An expression that uses the variable and never tests it for null is about a write that has that object. */
+function canBeNull(variable: string, { variables, ast }: CelExpression): boolean {
+  return !variables.some(({ name }) => name === variable) || nodesOf(ast).map(nullTestedIn).includes(variable);
 }
 
 function checkKeys(source: Source, what: string, known: readonly string[]): void {

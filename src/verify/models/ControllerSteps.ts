@@ -1,219 +1,154 @@
-import { type Pass, type Request, newPass } from '../../engine/pass.js';
-import { queryOf } from '../../engine/reading.js';
-import { Variables } from '../../engine/Variables.js';
-import { type Json, type KubeObject, nameOfKey, objectKey } from '../../object/json.js';
-import type { Read, Sweep, Table } from '../../table/model.js';
-import { type Answer, cachedAnswers } from './cache.js';
-import type { Cluster } from './Cluster.js';
-import { Replies } from './Replies.js';
+import type { Request } from '../../engine/pass.js';
+import { topicsOfRequest } from '../../reconcile/wakeups.js';
+import type { Sweep } from '../../table/model.js';
 import { describeReply, describeRequest, sentenceAt, tellDecision, thirdPerson } from '../report/narration.js';
-import type { Passes, Paused } from './Passes.js';
+import { type Sentence, type State, type Transition, type Worker, withChanges, withEntry } from '../search/state.js';
+import type { Cluster } from './Cluster.js';
+import { type EndedPass, afterPass, withoutProcedureCall } from './endOfPass.js';
+import { type Passes, type Suspended, isImmediate } from './Passes.js';
+import type { PassStarts, Startable } from './PassStarts.js';
+import { Replies } from './Replies.js';
 import type { Simulation } from './Simulation.js';
-import { type Sentence, type State, type Transition, type View, withEntry } from '../search/state.js';
 import type { SweepLists } from './SweepLists.js';
+import { havingRead, viewFor } from './Watches.js';
+
+type Topics = Worker['topics'];
 
 /** The clock moves on to the deadline that a pass has seen, and wakes whoever waits for it. */
-function deadlineOf(state: State, { wakeAt }: Pass): Transition[] {
+function deadlineOf(state: State, wakeAt: number | undefined): Transition[] {
   if (wakeAt === undefined || wakeAt <= state.now) return [];
-  const parked = Object.fromEntries(
-    Object.entries(state.parked).filter(([, { pass }]) => (pass.wakeAt ?? Infinity) > wakeAt),
-  );
-  return [
-    {
-      to: { ...state, now: wakeAt, parked },
-      cost: 'deadlines',
-      tell: () => [{ text: 'Time passes, until the next deadline.' }],
-    },
-  ];
+  const sleepers = Object.entries(state.sleepers).filter(([, sleeper]) => (sleeper.wakeAt ?? Infinity) > wakeAt);
+  const to = { ...state, now: wakeAt, sleepers: Object.fromEntries(sleepers) };
+  return [{ to, cost: 'deadlines', tell: () => [{ text: 'Time passes, until the next deadline.' }] }];
 }
 
 /** What the controller can do next, as the runtime would schedule it: start a pass, or carry out the request of one. */
 export class ControllerSteps {
   readonly #simulation: Simulation;
-  readonly #endings: Replies;
+  readonly #replies: Replies;
   readonly #lists: SweepLists;
-  readonly #tableStarts: (
-    table: string,
-    subject: string,
-    view: View,
-    unsettled: Pass['unsettled'],
-    now: number,
-  ) => Paused[];
-  readonly #subjectOf: (sweep: string, item: Json) => string;
+  readonly #starts: PassStarts;
+  readonly #union: (a: readonly string[], b: readonly string[]) => readonly string[];
 
-  constructor(simulation: Simulation, cluster: Cluster, lists: SweepLists) {
+  constructor(simulation: Simulation, cluster: Cluster, lists: SweepLists, starts: PassStarts) {
+    const { interner } = simulation;
     this.#simulation = simulation;
-    this.#endings = new Replies(simulation, cluster);
+    this.#replies = new Replies(simulation, cluster);
     this.#lists = lists;
-    this.#tableStarts = simulation.interner.memoize((table, subject, view, unsettled, now) => {
-      const passes = simulation.passesOf(table);
-      const { resource } = passes.program as Table;
-      const { name, namespace } = nameOfKey(subject.slice(resource.kind.length + 1));
-      const start = ({ found: [self], view: seen, behind }: Answer): Paused[] =>
-        self && simulation.sees(self)
-          ? passes
-              .run(newPass({ self }, now, unsettled), seen)
-              .map((paused) => ({ ...paused, behind: [...behind, ...paused.behind] }))
-          : [];
-      return resource.namespace && resource.namespace !== namespace
-        ? []
-        : cachedAnswers({ resource, name, namespace, by: undefined, live: false }, view).flatMap(start);
-    });
-    this.#subjectOf = simulation.interner.memoize((name, item) => {
-      const sweep = simulation.passesOf(name).program as Sweep;
-      const query = queryOf(sweep.reads.get('self') as Read, new Variables(sweep, newPass({ item }, 0)));
-      return objectKey(sweep.resource.kind, { namespace: query?.namespace, name: query?.name ?? '' });
-    });
+    this.#starts = starts;
+    this.#union = interner.memoize((a, b) => interner.intern([...new Set([...a, ...b])].sort()));
   }
 
   from(state: State): Transition[] {
-    const steps: Transition[] = [];
-    for (const [subject, { program, pass }] of Object.entries(state.workers))
-      this.#carryOut(state, subject, this.#simulation.passesOf(program), pass, steps);
-    for (const { pass } of [...Object.values(state.workers), ...Object.values(state.parked)])
-      steps.push(...deadlineOf(state, pass));
-    for (const table of this.#simulation.tables) {
-      for (const [subject, starts] of this.startsOf(table, state))
-        for (const paused of starts)
-          this.#start(state, subject, this.#simulation.passesOf(table), paused, 'fair', steps);
-    }
-    for (const sweep of this.#simulation.controller.sweeps) this.#startSweep(state, sweep, steps);
-    return steps;
+    const workers = Object.entries(state.workers);
+    return [
+      ...workers.flatMap(([subject, worker]) => this.#carryOut(state, subject, worker)),
+      ...[...workers.map(([, { pass }]) => pass), ...Object.values(state.sleepers)].flatMap(({ wakeAt }) =>
+        deadlineOf(state, wakeAt),
+      ),
+      ...this.#simulation.controller.sweeps.flatMap((sweep) => this.#listOnce(state, sweep)),
+      ...this.#starts.from(state).flatMap((startable) => this.#start(state, startable)),
+    ];
   }
 
-  /** For each object that no pass is working on, how its next pass can begin. */
-  startsOf(table: Table, state: State): [string, Paused[]][] {
-    const { view, parked, unsettled, now } = state;
-    return Object.keys({ ...view.objects, ...view.lag })
-      .filter(
-        (subject) =>
-          subject.startsWith(`${table.resource.kind} `) &&
-          !this.#isBusy(state, subject) &&
-          !parked[`${table.name} ${subject}`],
-      )
-      .map((subject) => [
-        subject,
-        this.#tableStarts(table.name, subject, view, unsettled[this.#simulation.turnOf(subject)] ?? false, now),
-      ]);
-  }
-
-  #isBusy({ workers }: State, subject: string): boolean {
-    return this.#simulation.controller.agent ? Object.keys(workers).length > 0 : subject in workers;
-  }
-
-  #startSweep(state: State, sweep: Sweep, steps: Transition[]): void {
-    const passes = this.#simulation.passesOf(sweep);
-    if (!state.items[sweep.name]) {
-      const items = withEntry(state.items, sweep.name, this.#lists.now(sweep.name, state.view.objects, state.outside));
-      steps.push({
+  #listOnce(state: State, { name, position }: Sweep): Transition[] {
+    if (state.items[name]) return [];
+    const items = withEntry(state.items, name, this.#lists.now(name, state.view.objects, state.outside));
+    return [
+      {
         to: { ...state, items },
         cost: 'fair',
-        tell: () => [{ text: `The sweep ${sweep.name} makes its one list.`, position: sweep.position }],
-      });
-    }
-    for (const item of state.items[sweep.name] ?? []) {
-      const subject = this.#subjectOf(sweep.name, item);
-      if (this.#isBusy(state, subject)) continue;
-      const doubt = state.unsettled[this.#simulation.turnOf(subject)];
-      const unsettled = doubt === true || (doubt === 'ask' && subject in state.view.objects);
-      const fresh = !sweep.every || this.#lists.now(sweep.name, state.view.objects, state.outside).includes(item);
-      for (const paused of passes.run(newPass({ item }, state.now, unsettled), state.view))
-        this.#start(state, subject, passes, paused, fresh ? 'fair' : 'free', steps);
-    }
-  }
-
-  #start(
-    state: State,
-    subject: string,
-    passes: Passes,
-    paused: Paused,
-    cost: Transition['cost'],
-    steps: Transition[],
-  ): void {
-    const { pass, outcome, mishap, behind } = paused;
-    const tell = (): Sentence[] => [
-      ...(cost === 'free'
-        ? [{ text: `The sweep ${passes.program.name} takes up an item that it listed earlier.` }]
-        : []),
-      ...tellDecision(passes, undefined, paused, subject),
+        tell: () => [{ text: `The sweep ${name} makes its one list.`, position }],
+      },
     ];
-    if (outcome && behind.length === 0) steps.push(...deadlineOf(state, pass));
-    const asked = state.unsettled[subject] === 'ask' && passes.program.kind === 'TransitionTable';
-    const answered = asked
-      ? { ...state, unsettled: withEntry(state.unsettled, subject, pass.unsettled ? true : undefined) }
-      : state;
-    // A pass that only reads moves the cache on, and a cache that has not moved can still do all that one which has can.
-    const to = this.#land(outcome ? answered : { ...answered, view: paused.view }, subject, passes, paused, false);
-    if (to !== state || mishap) steps.push({ to, cost: behind.length > 0 ? 'free' : cost, mishap, tell });
   }
 
-  #carryOut(state: State, subject: string, passes: Passes, pass: Pass, steps: Transition[]): void {
-    const request = passes.next(pass).request as Request;
-    if (request.type === 'gate' || request.type === 'event' || (request.type === 'read' && !request.query.live)) {
-      for (const paused of passes.run(pass, state.view)) {
-        const to = this.#land({ ...state, view: paused.view }, subject, passes, paused, true);
-        const tell = (): Sentence[] => tellDecision(passes, pass, paused, subject);
-        steps.push({
-          to,
-          cost: paused.behind.length > 0 ? 'free' : 'fair',
-          fails: paused.outcome?.type === 'failed',
-          mishap: paused.mishap,
-          tell,
-        });
+  #start(state: State, startable: Startable): Transition[] {
+    const { subject, queueKey, passes, starts, isOutdated } = startable;
+    const { name, kind } = passes.program;
+    // A late event of the watch, or a person who asks for a retry, can wake an object at any time.
+    const isAsleep = queueKey in state.sleepers;
+    const taken = withChanges(state, {
+      sleepers: withEntry(state.sleepers, queueKey, undefined),
+      checkpoints: withEntry(state.checkpoints, queueKey, undefined),
+    });
+    const why = isOutdated
+      ? `The sweep ${name} takes up an item that it listed earlier.`
+      : isAsleep && `A late event wakes ${name}.`;
+    const steps = starts.flatMap((start): Transition[] => {
+      if (!start) {
+        const tell = (): Sentence[] => [{ text: `The controller finds ${subject} paused or gone.` }];
+        return queueKey in state.checkpoints ? [{ to: taken, cost: 'free', tell }] : [];
       }
-      return;
-    }
-    for (const { state: next, reply, cost, changes = false, mishap, how } of this.#endings.of(
-      state,
-      subject,
-      passes,
-      pass,
-      request,
-    )) {
-      const paused = passes.after(pass, reply, next.view);
-      const opened = !pass.unsettled && paused.pass.unsettled === true;
-      const unsettled = opened ? withEntry(next.unsettled, this.#simulation.turnOf(subject), true) : next.unsettled;
-      const reads = request.type === 'read' && reply.type === 'value' ? [request.variable] : undefined;
-      const text = (): string =>
-        `The controller ${thirdPerson(describeRequest(request, pass))}${how?.() ?? describeReply(request, reply)}.`;
-      steps.push({
-        to: this.#land({ ...next, unsettled }, subject, passes, paused, true),
-        cost,
-        changes,
-        mishap: mishap ?? paused.mishap,
-        calls: request.type === 'call' && request.effect.settle !== undefined && reply.type === 'value',
-        fails: paused.outcome?.type === 'failed',
-        tell: () => [{ ...sentenceAt(passes, pass, text()), reads }, ...tellDecision(passes, pass, paused, subject)],
-      });
-    }
+      const { pass, outcome, behind, violation } = start;
+      const tell = (): Sentence[] => [
+        ...(why ? [{ text: why }] : []),
+        ...tellDecision(passes, undefined, start, subject),
+      ];
+      // A pass that only reads moves the cache on, and a cache that has not moved can still do all that one which has can.
+      const read = outcome ? taken : havingRead(taken, subject, start.view);
+      const to = this.#putAside(read, subject, passes, start, outcome || kind === 'Sweep' ? undefined : []);
+      const cost = why || behind.length > 0 ? 'free' : 'fair';
+      return [
+        ...(outcome && behind.length === 0 ? deadlineOf(state, pass.wakeAt) : []),
+        ...(to !== state || violation ? [{ to, cost, violation, tell } as const] : []),
+      ];
+    });
+    if (kind !== 'Procedure') return steps;
+    const tell = (): Sentence[] => [{ text: `The caller of ${name} gives up.` }];
+    return [...steps, { to: withoutProcedureCall(state, startable), cost: 'free', tell }];
   }
 
-  /** Puts the pass where the runtime would: waiting at its request, parked, or finished. */
-  #land(state: State, subject: string, passes: Passes, { pass, outcome }: Paused, acted: boolean): State {
-    const { program } = passes;
-    const worker = { program: program.name, pass };
-    if (!outcome) return { ...state, workers: withEntry(state.workers, subject, worker) };
-    const ended = state.workers[subject] ? { ...state, workers: withEntry(state.workers, subject, undefined) } : state;
-    if (program.kind === 'Procedure') return ended;
-    const finished =
-      outcome.type === 'failed'
-        ? !outcome.fault.retry
-        : outcome.type === 'done' && !passes.rowOf(pass)?.recheck && !pass.again;
-    if (program.kind === 'Sweep') {
-      if (program.every || !finished) return ended;
-      return {
-        ...ended,
-        items: withEntry(
-          ended.items,
-          program.name,
-          ended.items[program.name]?.filter((item) => item !== pass.values.item),
-        ),
-      };
+  #carryOut(state: State, subject: string, worker: Worker): Transition[] {
+    const { pass, topics } = worker;
+    const passes = this.#simulation.passesOf(worker.program);
+    const request = passes.next(pass).request as Request;
+    if (isImmediate(request)) {
+      return passes.run(pass, viewFor(state, subject)).map((next) => ({
+        to: this.#putAside(havingRead(state, subject, next.view), subject, passes, next, topics),
+        cost: next.behind.length > 0 ? 'free' : 'fair',
+        fails: next.outcome?.type === 'failed',
+        violation: next.violation,
+        tell: () => tellDecision(passes, pass, next, subject),
+      }));
     }
-    // A pass that only read the cache would do nothing if it ran again on the same objects, so it needs no memory.
-    const parks =
-      finished && (outcome.type === 'failed' || !pass.wrote) && acted && (pass.wakeAt ?? Infinity) > state.now;
-    const self = pass.values.self as KubeObject | null;
-    return parks && self ? { ...ended, parked: withEntry(ended.parked, `${program.name} ${subject}`, worker) } : ended;
+    const subscribed = { ...worker, topics: this.#subscribe(topics, topicsOfRequest(request)) };
+    const sent = { ...state, workers: withEntry(state.workers, subject, subscribed) };
+    return this.#replies
+      .of(sent, subject, passes, pass, request)
+      .map(({ state: to, reply, cost, changes, violation, how }) => {
+        // Its own write has made its other copies of the object out of date, and may have woken it.
+        const current = to.workers[subject] as Worker;
+        const next = passes.after(current.pass, reply, to.view);
+        const reads = request.type === 'read' && reply.type === 'value' ? [request.variable] : undefined;
+        const text = (): string =>
+          `The controller ${thirdPerson(describeRequest(request, pass))}${how?.() ?? describeReply(request, reply)}.`;
+        return {
+          to: this.#putAside(to, subject, passes, next, current.topics),
+          cost,
+          // The runtime decides again after such a write, even if the server changed nothing.
+          changes: changes === true || (next.pass.wrote && !pass.wrote),
+          violation: violation ?? next.violation,
+          calls: request.type === 'call' && request.effect.settle !== undefined && reply.type === 'value',
+          fails: next.outcome?.type === 'failed',
+          tell: () => [{ ...sentenceAt(passes, pass, text()), reads }, ...tellDecision(passes, pass, next, subject)],
+        };
+      });
+  }
+
+  #subscribe(topics: Topics, more: readonly string[]): Topics {
+    return topics && more.length > 0 ? this.#union(topics, more) : topics;
+  }
+
+  /** The state with the pass waiting at its request, or ended. `earlier` is what it had subscribed to. */
+  #putAside(state: State, subject: string, passes: Passes, suspended: Suspended, earlier: Topics): State {
+    const { pass, outcome, behind } = suspended;
+    const program = passes.program as EndedPass['program'];
+    // The changes that the cache has yet to show will wake it.
+    const topics = behind.length > 0 ? undefined : this.#subscribe(earlier, suspended.topics);
+    if (!outcome)
+      return { ...state, workers: withEntry(state.workers, subject, { program: program.name, pass, topics }) };
+    const queueKey = this.#starts.queueKeyOf(passes, subject, pass);
+    return afterPass(this.#simulation.controller, state, { program, subject, queueKey, pass, outcome, topics });
   }
 }

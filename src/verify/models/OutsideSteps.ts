@@ -1,20 +1,19 @@
-import { applyMergePatch } from '../../object/mergePatch.js';
 import { type Progress, type Reply, newPass } from '../../engine/pass.js';
-import { THE_HOST } from '../../table/agent.js';
 import type { Json, JsonObject, KubeObject } from '../../object/json.js';
-import { type Resource, callsEffects } from '../../table/model.js';
+import { applyMergePatch } from '../../object/mergePatch.js';
+import { gateTopic } from '../../reconcile/wakeups.js';
 import { formatPosition } from '../../source/problem.js';
+import type { Resource } from '../../table/model.js';
 import type { Move } from '../../table/verification.js';
+import { type Sentence, type State, type Transition, type View, withEntry } from '../search/state.js';
 import { CURRENT, isGarbage } from './apiServer.js';
 import { currentAnswer } from './cache.js';
 import type { Cluster, WriteResult } from './Cluster.js';
-import { replyToWrite } from './Replies.js';
-import { changesBetween } from '../report/narration.js';
 import { evaluateNow } from './Passes.js';
 import type { Simulation } from './Simulation.js';
-import { type OpenCall, type Sentence, type State, type Transition, type View, withEntry } from '../search/state.js';
+import { publish } from './Watches.js';
 
-type Moved = Pick<WriteResult, 'state' | 'slipped' | 'mishap'>;
+type Moved = Pick<WriteResult, 'state' | 'wrong' | 'violation'>;
 
 interface Possible {
   move: Move;
@@ -24,7 +23,7 @@ interface Possible {
   outside: Json;
 }
 
-/** What can happen to the controller: the scenario's moves, garbage collection, late calls, time, and a crash. */
+/** What others do: the scenario's moves, and garbage collection. */
 export class OutsideSteps {
   readonly #simulation: Simulation;
   readonly #cluster: Cluster;
@@ -52,52 +51,58 @@ export class OutsideSteps {
     });
   }
 
-  /** Edits and crashes are left out once their bounds are used up. */
-  from(state: State, may: { edits: boolean; faults: boolean }): Transition[] {
+  from(state: State, mayEdit: boolean): Transition[] {
     const { objects, gates } = state.view;
     const moves = this.#possible(objects, state.outside, gates).flatMap((possible) =>
-      possible.move.automatic || may.edits ? this.#move(state, possible) : [],
+      possible.move.automatic || mayEdit ? this.#move(state, possible) : [],
     );
-    return [...moves, ...this.#collect(state), ...this.#lateCalls(state), ...(may.faults ? this.#crashes(state) : [])];
+    return [...moves, ...this.#collect(state)];
   }
 
   #move(state: State, { move, given, outside }: Possible): Transition[] {
     const { interner } = this.#simulation;
     const gates = interner.intern({ ...state.view.gates, ...move.gates });
-    const workers = this.#workersAfter(state, move, given);
-    const start: Moved = { state: { ...state, outside, workers, view: { ...state.view, gates } } };
+    const switched = Object.keys(move.gates).filter((gate) => gates[gate] !== state.view.gates[gate]);
+    const procedureCalls = this.#procedureCallsAfter(state, move, given);
+    const start: Moved = {
+      state: publish({ ...state, outside, procedureCalls, view: { ...state.view, gates } }, switched.map(gateTopic)),
+    };
     const first = move.steps && this.#simulation.passesOf(move.steps).next(newPass(given, state.now));
     return (first ? this.#runMove(move, start, first) : [start])
       .filter(
         (moved) =>
-          moved.mishap ||
-          workers !== state.workers ||
+          moved.violation ||
+          procedureCalls !== state.procedureCalls ||
           moved.state.outside !== state.outside ||
           moved.state.view.objects !== state.view.objects ||
           gates !== state.view.gates,
       )
-      .map(({ state: to, slipped, mishap }) => {
+      .map(({ state: to, wrong, violation }) => {
         const how =
-          slipped &&
-          (slipped.how === 'stale'
-            ? `The guard ${slipped.guard} allows it, on a stale cache.`
-            : `The guard ${slipped.guard} fails open.`);
+          wrong &&
+          (wrong.because === 'stale'
+            ? `The guard ${wrong.guard} allows it, on a stale cache.`
+            : `The guard ${wrong.guard} fails open.`);
         this.#simulation.made.add(move);
-        const cost = !move.automatic ? 'edits' : slipped ? 'free' : 'fair';
+        const cost = !move.automatic ? 'edits' : wrong ? 'free' : 'fair';
         const tell = (): Sentence[] => [
           { text: `${move.says}.${how ? ` ${how}` : ''}`, source: `move ${move.name}`, position: move.position },
         ];
-        return { to, cost, mishap, tell, ...(slipped?.how === 'failed' && { alsoFault: true }) };
+        return { to, cost, violation, tell, ...(wrong?.because === 'failed' && { alsoFault: true }) };
       });
   }
 
-  /** With the pass of the procedure that the move asks, unless that very call is running. */
-  #workersAfter({ workers, view, now }: State, { asks }: Move, given: Possible['given']): State['workers'] {
-    if (!asks) return workers;
+  /** With the call that the move begins, unless that very call is running. */
+  #procedureCallsAfter(
+    { procedureCalls, view }: State,
+    { asks }: Move,
+    given: Possible['given'],
+  ): State['procedureCalls'] {
+    if (!asks) return procedureCalls;
     const input = evaluateNow(this.#simulation.verification, asks.input, view.objects, given) ?? null;
-    const subject = `the call ${asks.procedure.name} ${JSON.stringify(input)}`;
-    const { pass, request } = this.#simulation.passesOf(asks.procedure).next(newPass({ input }, now));
-    return request && !workers[subject] ? withEntry(workers, subject, { program: asks.procedure.name, pass }) : workers;
+    const procedure = asks.procedure.name;
+    const subject = `the call ${procedure} ${JSON.stringify(input)}`;
+    return withEntry(procedureCalls, subject, procedureCalls[subject] ?? { procedure, input, written: [] });
   }
 
   /** A move that the API server or the outside system refuses does not happen. */
@@ -111,14 +116,22 @@ export class OutsideSteps {
     const passes = this.#simulation.passesOf(move.steps);
     const goOn = (next: Moved, reply: Reply): Moved[] => this.#runMove(move, next, passes.resume(pass, reply));
     if (request.type === 'write') {
-      return this.#cluster
-        .write(state, request.write, move.user)
-        .flatMap((result) =>
-          goOn(
-            { state: result.state, slipped: result.slipped ?? moved.slipped, mishap: result.mishap ?? moved.mishap },
-            replyToWrite(result),
-          ),
-        );
+      return (
+        this.#cluster
+          .write(state, request.write, move.user)
+          // A move that a guard wrongly denies is one that does not happen.
+          .filter(({ wrong, reply }) => !wrong || reply.type === 'value')
+          .flatMap((result) =>
+            goOn(
+              {
+                state: result.state,
+                wrong: result.wrong ?? moved.wrong,
+                violation: result.violation ?? moved.violation,
+              },
+              result.reply,
+            ),
+          )
+      );
     }
     if (request.type !== 'call')
       return goOn(moved, {
@@ -147,53 +160,6 @@ export class OutsideSteps {
             },
           ]
         : [];
-    });
-  }
-
-  #lateCalls(state: State): Transition[] {
-    const landings = state.open.flatMap((call): Transition[] => {
-      const { outside } = this.#simulation.call(call.effect, call.input, state.outside);
-      const tell = (): Sentence[] => [
-        { text: `The earlier call of ${call.effect} lands, after which ${changesBetween(state.outside, outside)}.` },
-      ];
-      const open = state.open.toSpliced(state.open.indexOf(call), 1);
-      return outside === state.outside ? [] : [{ to: { ...state, outside, open }, cost: 'free', tell }];
-    });
-    const waiting = new Set([...Object.keys(state.unsettled), ...state.open.map(({ subject }) => subject)]);
-    const expiries = [...waiting].map((subject): Transition => ({
-      to: {
-        ...state,
-        unsettled: withEntry(state.unsettled, subject, undefined),
-        open: state.open.filter((call) => call.subject !== subject),
-      },
-      cost: 'fair',
-      tell: () => [{ text: `The settle time of ${subject} passes.` }],
-    }));
-    return [...landings, ...expiries];
-  }
-
-  /** A call that a pass was about to make may have been sent. */
-  #crashes(state: State): Transition[] {
-    const { controller } = this.#simulation;
-    const inFlight = Object.entries(state.workers).flatMap(([subject, { program, pass }]): OpenCall[] => {
-      const { request } = this.#simulation.passesOf(program).next(pass);
-      return request?.type === 'call' && request.effect.settle
-        ? [{ subject: this.#simulation.turnOf(subject), effect: request.effect.name, input: request.input }]
-        : [];
-    });
-    return (inFlight.length > 0 ? [[], inFlight] : [[]]).map((sent: OpenCall[]) => {
-      const open = [...state.open, ...sent];
-      const calling = Object.entries(state.view.objects).filter(([, { kind }]) => callsEffects(controller, kind));
-      const subjects = [...calling.map(([key]) => key), ...open.map(({ subject }) => subject)];
-      const unsettled = controller.agent
-        ? { [THE_HOST]: true as const }
-        : Object.fromEntries(subjects.map((subject) => [subject, 'ask' as const]));
-      const calls = sent.map(({ effect }) => `sends ${effect}, `).join('');
-      return {
-        to: { ...state, view: { ...state.view, lag: {} }, workers: {}, parked: {}, items: {}, open, unsettled },
-        cost: 'faults',
-        tell: () => [{ text: `The controller ${calls}crashes, and starts again.` }],
-      };
     });
   }
 }

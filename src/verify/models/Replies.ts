@@ -1,36 +1,63 @@
-import { API_UNAVAILABLE, type Pass, type Reply, type Request } from '../../engine/pass.js';
-import { programsOf } from '../../table/model.js';
-import { currentAnswer } from './cache.js';
-import { CONTROLLER, type Cluster, type WriteResult } from './Cluster.js';
-import { textsIn } from '../search/generations.js';
+import { fieldPathOf, nodesOf } from '../../cel/syntax.js';
+import type { Pass, Reply, Request, Write } from '../../engine/pass.js';
+import { objectKey } from '../../object/json.js';
+import { unavailable } from '../../reconcile/apiFailure.js';
+import { lockKeyOf } from '../../reconcile/lateCalls.js';
+import { skippableOver } from '../../reconcile/writes.js';
+import { expressionsIn, isCel } from '../../table/analysis/expressions.js';
+import { type Controller, programsOf } from '../../table/model.js';
 import { changesBetween } from '../report/narration.js';
+import type { State, Transition } from '../search/state.js';
+import { isNoOpApply } from './apiServer.js';
+import type { Cluster, WriteResult } from './Cluster.js';
 import type { Passes } from './Passes.js';
 import type { Simulation } from './Simulation.js';
-import type { State, Transition } from '../search/state.js';
 
 /** One way in which a request can end. */
-interface Ending {
+export interface PossibleReply {
   state: State;
   reply: Reply;
   cost: Transition['cost'];
   changes?: boolean;
-  mishap?: Transition['mishap'];
+  violation?: Transition['violation'];
   /** What to say of it, if the reply does not tell. */
-  how?: () => string;
+  how?: (() => string) | undefined;
 }
+
+const PASSING = 'a passing failure';
 
 function injected(name: string, open: boolean): Reply {
-  return { type: 'fault', fault: { name, message: 'a passing failure', retry: true }, open };
+  return { type: 'fault', fault: { name, message: PASSING, retry: true }, open };
 }
 
-export function replyToWrite({ verdict }: WriteResult): Reply {
-  if (verdict.type === 'refused')
-    return { type: 'fault', fault: { name: verdict.name, message: verdict.message, retry: true }, open: false };
-  return verdict.type === 'stored' ? { type: 'value', value: verdict.object ?? null } : verdict;
+function unreached(state: State): PossibleReply {
+  return {
+    state,
+    reply: unavailable(PASSING),
+    cost: 'faults',
+    how: () => ', but the request does not reach the API server',
+  };
 }
 
-function costOfWrite({ slipped }: WriteResult): Transition['cost'] {
-  return slipped ? (slipped.how === 'failed' ? 'faults' : 'free') : 'fair';
+/** Whether some expression does more with `fault` than take its message. */
+function readsFaultName(controller: Controller): boolean {
+  const nodes = expressionsIn(programsOf(controller)).flatMap((it) => (isCel(it) ? nodesOf(it.ast) : []));
+  const count = (path: string): number => nodes.filter((node) => fieldPathOf(node)?.join('.') === path).length;
+  return count('fault') > count('fault.message');
+}
+
+function possibleReplyOf({ state, reply, changed, wrong, violation }: WriteResult): PossibleReply {
+  const cost = wrong ? (wrong.because === 'failed' ? 'faults' : 'free') : 'fair';
+  const verb = reply.type === 'fault' ? 'denies' : 'allows';
+  const why = wrong?.because === 'failed' ? 'as it cannot decide' : 'on a stale cache';
+  return {
+    state,
+    reply,
+    cost,
+    changes: changed,
+    violation,
+    how: wrong && (() => `, which the guard ${wrong.guard} ${verb} ${why}`),
+  };
 }
 
 /** How a live read, a write or a call can end: as the models say, or with a fault. */
@@ -42,47 +69,55 @@ export class Replies {
   constructor(simulation: Simulation, cluster: Cluster) {
     this.#simulation = simulation;
     this.#cluster = cluster;
-    this.#readsFaultName = textsIn(programsOf(simulation.controller)).some((text) => text.includes('fault.name'));
+    this.#readsFaultName = readsFaultName(simulation.controller);
   }
 
-  of(state: State, subject: string, passes: Passes, pass: Pass, request: Request): Ending[] {
-    const unreached: Ending = {
-      state,
-      reply: injected(API_UNAVAILABLE, false),
-      cost: 'faults',
-      how: () => ', but the request does not reach the API server',
-    };
-    if (request.type === 'read')
-      return [
-        { state, reply: { type: 'value', value: currentAnswer(request.query, state.view.objects) }, cost: 'fair' },
-        unreached,
-      ];
-    if (request.type === 'write') {
-      const results = this.#cluster.write(state, request.write, CONTROLLER, passes.program.kind !== 'Procedure');
-      const done = results.map((result): Ending => ({
-        state: result.state,
-        reply: replyToWrite(result),
-        cost: costOfWrite(result),
-        // After any other write that is accepted, the runtime decides again, even if the server changed nothing.
-        changes:
-          result.changed ||
-          (result.verdict.type === 'stored' && request.write.verb !== 'apply' && request.fact === undefined),
-        mishap: result.mishap,
-      }));
-      const lost = done.filter(({ changes, cost }) => changes && cost !== 'faults');
-      return [
-        ...done,
-        unreached,
-        ...lost.map((ending): Ending => ({
-          ...ending,
-          reply: injected(API_UNAVAILABLE, true),
-          cost: 'faults',
-          how: () => ', but the reply is lost',
-        })),
-      ];
+  of(state: State, subject: string, passes: Passes, pass: Pass, request: Request): PossibleReply[] {
+    switch (request.type) {
+      case 'read': {
+        const reply = this.#simulation.replyToLiveRead(passes.program, request, state.view.objects);
+        return [{ state, reply, cost: 'fair' }, unreached(state)];
+      }
+      case 'write':
+        return this.#toWrite(state, subject, request.write);
+      case 'call':
+        return this.#toCall(state, subject, passes, pass, request);
+      case 'gate':
+      case 'event':
+        return [];
     }
-    if (request.type !== 'call') return [];
-    const { effect, input } = request;
+  }
+
+  #toWrite(state: State, subject: string, write: Write): PossibleReply[] {
+    const answered = this.#cluster.writeOfPass(state, write, subject).map(possibleReplyOf);
+    const lost = { reply: unavailable(PASSING, true), cost: 'faults' } as const;
+    return [
+      ...answered,
+      ...this.#skipped(state, write),
+      unreached(state),
+      ...answered
+        .filter(({ changes, cost }) => changes && cost !== 'faults')
+        .map((landed) => ({ ...landed, ...lost, how: () => ', but the reply is lost' })),
+      { state, ...lost, how: () => ', but it gets no reply, and has no effect' },
+    ];
+  }
+
+  /** Whether the runtime remembers the earlier apply is left open. */
+  #skipped(state: State, write: Write): PossibleReply[] {
+    const child = skippableOver(write);
+    if (!child || !isNoOpApply(child, write)) return [];
+    const how = (): string =>
+      `, but sends nothing, as its copy of ${objectKey(child.kind, child.metadata)} needs no change`;
+    return [{ state, reply: { type: 'value', value: child }, cost: 'free', how }];
+  }
+
+  #toCall(
+    state: State,
+    subject: string,
+    passes: Passes,
+    pass: Pass,
+    { effect, input }: Extract<Request, { type: 'call' }>,
+  ): PossibleReply[] {
     const { reply, outside } = this.#simulation.call(effect.name, input, state.outside);
     const changes = outside !== state.outside;
     const how = changes ? (): string => `, after which ${changesBetween(state.outside, outside)}` : undefined;
@@ -95,14 +130,12 @@ export class Replies {
       ...passing.filter(handled),
       passing.find((name) => !handled(name)) ?? (effect.settle ? [] : unknown),
     ].flat();
-    const unanswered = {
-      ...state,
-      open: [...state.open, { subject: this.#simulation.turnOf(subject), effect: effect.name, input }],
-    };
+    const lockKey = lockKeyOf(this.#simulation.controller, subject);
+    const unanswered = { ...state, open: [...state.open, { lockKey, effect: effect.name, input }] };
     return [
-      { state: changes ? { ...state, outside } : state, reply, cost: 'fair', changes, ...(how && { how }) },
-      ...names.map((name): Ending => ({ state, reply: injected(name, false), cost: 'faults' })),
-      ...(effect.settle ? unknown : []).map((name): Ending => ({
+      { state: changes ? { ...state, outside } : state, reply, cost: 'fair', changes, how },
+      ...names.map((name): PossibleReply => ({ state, reply: injected(name, false), cost: 'faults' })),
+      ...(effect.settle ? unknown : []).map((name): PossibleReply => ({
         state: unanswered,
         reply: injected(name, true),
         cost: 'faults',

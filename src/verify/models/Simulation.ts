@@ -1,14 +1,27 @@
 import { boundMember } from '../../engine/boundMember.js';
 import type { EffectFault } from '../../engine/EffectFault.js';
+import { functionsOf, withFunctions } from '../../engine/functions.js';
 import type { Reply } from '../../engine/pass.js';
-import { THE_HOST, watchSelectorOf } from '../../table/agent.js';
-import { isSelected } from '../../object/watchSelector.js';
+import type { ReadRequest } from '../../engine/reading.js';
 import type { Json, JsonObject, KubeObject } from '../../object/json.js';
-import { type Controller, type Project, type Row, type Runnable, type Table, programsOf } from '../../table/model.js';
-import { messageOf } from '../../text/messageOf.js';
+import { isSelected } from '../../object/watchSelector.js';
+import { refusalOfRead } from '../../reconcile/reads.js';
+import { watchSelectorOf } from '../../table/agent.js';
+import {
+  type Controller,
+  type Project,
+  type Row,
+  type Runnable,
+  type SettingValue,
+  type Table,
+  programsOf,
+} from '../../table/model.js';
 import type { Move, Scenario, Verification } from '../../table/verification.js';
-import { cachedKinds } from './cache.js';
+import { messageOf } from '../../text/messageOf.js';
 import { Interner } from '../search/Interner.js';
+import type { View } from '../search/state.js';
+import { currentAnswer } from './cache.js';
+import { type LaggingKinds, laggingKindsOf } from './laggingKinds.js';
 import type { Model } from './Model.js';
 import { Passes } from './Passes.js';
 
@@ -20,35 +33,36 @@ export class Simulation {
   readonly reached = new Set<Row>();
   /** The moves that took effect, or that a guard denied. */
   readonly made = new Set<Move>();
+  /** These two call the model's functions. */
+  readonly controller: Controller;
+  readonly verification: Verification;
   /** Those that the scenario runs. */
   readonly tables: readonly Table[];
-  readonly cached: ReadonlySet<string>;
+  readonly lagging: LaggingKinds;
   /** What an effect does to the outside system, and replies. */
   readonly call: (effect: string, input: JsonObject, outside: Json) => { reply: Reply; outside: Json };
   readonly #passes = new Map<Runnable | string, Passes>();
 
   constructor(
     readonly project: Project,
-    readonly controller: Controller,
-    readonly verification: Verification,
+    compiled: Controller,
+    verification: Verification,
     readonly scenario: Scenario,
     model: Model,
   ) {
+    const ifMissing = (name: string): string =>
+      `src/controllers/${compiled.name}/model.ts has no model of ${name}. Add it, and build again.`;
+    const functions = functionsOf(compiled, model.functions, ifMissing);
+    const controller = withFunctions(compiled, functions);
+    this.controller = controller;
+    this.verification = { ...verification, functions };
     this.tables = controller.tables.filter(({ name }) => scenario.tables?.includes(name) ?? true);
-    this.cached = cachedKinds({ ...controller, tables: this.tables }, scenario);
-    for (const program of programsOf(controller)) this.#passes.set(program.name, this.passesOf(program));
-    const implementationOf = (owner: object | undefined, member: string, name: string): unknown =>
-      boundMember(
-        owner,
-        member,
-        `src/controllers/${controller.name}/model.ts has no model of ${name}. Add it, and build again.`,
-      );
-    for (const [name, declared] of controller.functions)
-      declared.implementation = implementationOf(model.functions, name, name) as () => Json;
+    this.lagging = laggingKindsOf({ ...controller, tables: this.tables }, scenario);
+    for (const program of programsOf(controller)) this.#passes.set(program.name, this.#newPasses(program));
     const methods = new Map(
       [...controller.effects].map(([name, { group, method }]) => [
         name,
-        implementationOf(model.effects?.[group], method, name) as ModelMethod,
+        boundMember(model.effects?.[group], method, ifMissing(name)) as ModelMethod,
       ]),
     );
     this.call = this.interner.memoize((name, input, outside) =>
@@ -61,18 +75,26 @@ export class Simulation {
     return isSelected(object, watchSelectorOf(this.controller, object.kind));
   }
 
-  /** Subjects that give the same answer take turns, and share a settle wait. */
-  turnOf(subject: string): string {
-    return this.controller.agent ? THE_HOST : subject;
+  /** A setting has its default. One with none is taken to list the namespace, as whoever installs it would. */
+  replyToLiveRead(program: Runnable, request: ReadRequest, objects: View['objects']): Reply {
+    const defaults = [...this.controller.settings].map(([name, setting]): [string, SettingValue] => [
+      name,
+      setting.default || (request.query.namespace ?? ''),
+    ]);
+    const refusal = refusalOfRead(program, request, Object.fromEntries(defaults));
+    return refusal ?? { type: 'value', value: currentAnswer(request.query, objects) };
   }
 
-  /** By name for a table, guard or sweep. */
+  /** For a table, guard, sweep or procedure of this name, or for the steps of a move. */
   passesOf(program: Runnable | string): Passes {
-    const passes =
-      this.#passes.get(program) ??
-      new Passes(program as Runnable, this.interner, this.reached, (object) => this.sees(object));
+    const passes = this.#passes.get(program) ?? this.#newPasses(program as Runnable);
     this.#passes.set(program, passes);
     return passes;
+  }
+
+  #newPasses(program: Runnable): Passes {
+    const bound = { ...program, functions: this.verification.functions };
+    return new Passes(bound, this.interner, this.reached, (object) => this.sees(object));
   }
 
   #call(name: string, method: ModelMethod, input: JsonObject, before: Json): { reply: Reply; outside: Json } {

@@ -11,6 +11,7 @@ import {
   own,
   sameJson,
 } from '../../object/json.js';
+import { NO_VERSION, type Response, preconditionsOf } from '../../reconcile/writes.js';
 import type { Resource } from '../../table/model.js';
 import { pruned, whyInvalid } from '../../table/schemaAdmission.js';
 
@@ -32,7 +33,10 @@ export interface Stamp {
 
 export function applyWrite(stored: KubeObject | undefined, write: Write, stamp: Stamp): Verdict {
   const { resource } = write;
-  if (write.verb === 'create' || write.verb === 'apply') {
+  const version = preconditionsOf(write)?.resourceVersion;
+  const isMet = version === undefined || version === (stored ? CURRENT : NO_VERSION);
+  if (!isMet) return { type: 'conflict' };
+  if ('dryRun' in write) {
     if (!stored) return create(resource, write.body, stamp);
     if (write.verb === 'apply') return update(resource, stored, merge(stored, write.body) as KubeObject, false);
     const created = create(resource, write.body, stamp);
@@ -40,7 +44,7 @@ export function applyWrite(stored: KubeObject | undefined, write: Write, stamp: 
       ? { type: 'refused', name: 'AlreadyExists', message: `"${write.name.name}" already exists` }
       : created;
   }
-  if (!stored || !('resourceVersion' in write) || write.resourceVersion !== CURRENT) return { type: 'conflict' };
+  if (!stored) return { type: 'conflict' };
   if (write.verb === 'patch') return update(resource, stored, merge(stored, write.body) as KubeObject, write.status);
   const { finalizers, deletionTimestamp, generation } = stored.metadata;
   if (!finalizers) return { type: 'stored', object: undefined };
@@ -50,6 +54,29 @@ export function applyWrite(stored: KubeObject | undefined, write: Write, stamp: 
     ...(generation && { generation: generation + 1 }),
   };
   return { type: 'stored', object: deletionTimestamp ? stored : { ...stored, metadata } };
+}
+
+/** Whether the object already has all that this write would apply. */
+export function isNoOpApply(object: KubeObject, write: Write): boolean {
+  const verdict =
+    write.verb === 'apply' && update(write.resource, object, merge(object, write.body) as KubeObject, false);
+  return verdict && verdict.type === 'stored' && verdict.object === object;
+}
+
+const STATUS_CODES = { AlreadyExists: 409, Invalid: 422, Forbidden: 403 };
+
+/** The verdict as a client gets it. */
+export function responseOf(verdict: Verdict): Response {
+  switch (verdict.type) {
+    case 'stored':
+      return { body: verdict.object ?? { apiVersion: 'v1', kind: 'Status' } };
+    case 'conflict':
+      return { failure: { code: 409, reason: 'Conflict', message: 'the object has changed', outcomeUnknown: false } };
+    case 'refused': {
+      const { name, message } = verdict;
+      return { failure: { code: STATUS_CODES[name], reason: name, message, outcomeUnknown: false } };
+    }
+  }
 }
 
 /** Whether the garbage collector deletes it: it has owners, and none of them exists in its namespace or the cluster. */

@@ -2,8 +2,8 @@
 import { mergePatchBetween } from '../../object/mergePatch.js';
 import type { Pass, Reply, Request, Write } from '../../engine/pass.js';
 import { type Json, type JsonObject, type KubeObject, isJsonObject, keyOf, sameJson } from '../../object/json.js';
-import type { Passes, Paused } from '../models/Passes.js';
-import type { Sentence } from '../search/state.js';
+import type { Passes, Suspended } from '../models/Passes.js';
+import type { Sentence, Sleeper } from '../search/state.js';
 
 const MAX_VALUE = 70;
 
@@ -102,11 +102,21 @@ export function sentenceAt(passes: Passes, pass: Pass, text: string): Sentence {
   };
 }
 
+export function tellSleeper(passes: Passes, sleeper: Sleeper): Sentence {
+  const { program } = passes;
+  const row = passes.rowOf(sleeper);
+  return {
+    text: `Nothing wakes ${program.name} again: its row has no recheck, or its fault is final.`,
+    source: row ? `${program.name}, row ${row.name}` : program.name,
+    position: (row ?? program).position,
+  };
+}
+
 /** What a pass saw and chose between two of its requests. */
 export function tellDecision(
   passes: Passes,
   from: Pass | undefined,
-  { pass, outcome, behind }: Paused,
+  { pass, outcome, behind }: Suspended,
   subject: string,
 ): Sentence[] {
   const row = from?.row === undefined ? passes.rowOf(pass) : undefined;

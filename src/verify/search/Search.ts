@@ -3,7 +3,8 @@ import type { Bounds } from '../../table/verification.js';
 import { bottomComponents } from './bottomComponents.js';
 import { condensed } from '../report/narration.js';
 import type { Sentence, State, Transition } from './state.js';
-import type { Broken, StateSpace } from './StateSpace.js';
+import type { Broken } from '../properties/Properties.js';
+import type { StateSpace } from './StateSpace.js';
 
 export interface Finding {
   kind: 'invariant' | 'never-settles' | 'write-loop' | 'impossible' | 'error' | 'unreached' | 'cut-off';
@@ -107,14 +108,17 @@ export class Search {
   #expand(visit: Visit): void {
     const { bounds } = this.#options;
     const fair: number[] = [];
-    for (const [step, { to, cost, alsoFault, changes, calls, fails, mishap, tell }] of this.#stepsOf(visit).entries()) {
+    for (const [step, { to, cost, alsoFault, changes, calls, fails, violation, tell }] of this.#stepsOf(
+      visit,
+    ).entries()) {
       const faults = visit.faults + (cost === 'faults' || alsoFault ? 1 : 0);
       const edits = visit.edits + (cost === 'edits' ? 1 : 0);
       const deadlines = visit.deadlines + (cost === 'deadlines' ? 1 : 0);
       if (cost === 'deadlines')
         this.#timed.set(visit.node, this.#timed.get(visit.node) === true || deadlines <= bounds.deadlines);
       if (faults > bounds.faults || edits > bounds.edits || deadlines > bounds.deadlines) continue;
-      if (mishap) this.#report(visit, { name: mishap.message, ...mishap }, () => [...this.#storyOf(visit), ...tell()]);
+      if (violation)
+        this.#report(visit, { name: violation.message, ...violation }, () => [...this.#storyOf(visit), ...tell()]);
       const node = this.#arrive(this.#space.canonical(to), {
         node: 0,
         depth: visit.depth + 1,
@@ -143,7 +147,7 @@ export class Search {
     this.#latest[visit.node] = visit;
     this.#queue.push(visit);
     this.#nodes.set(state, visit.node);
-    for (const broken of this.#space.broken('invariants', state)) {
+    for (const broken of this.#space.properties.brokenIn('invariants', state)) {
       this.#report(visit, findingOf(broken, 'invariant', `The invariant ${broken.name} is broken`), () =>
         this.#storyOf(visit),
       );
@@ -178,7 +182,7 @@ export class Search {
       ? 'A deadline is ahead, but the bound on deadlines is used up.'
       : 'Nothing more happens.';
     for (const broken of new Set(
-      component.flatMap((node) => this.#space.broken('settled', this.#states[node] as State)),
+      component.flatMap((node) => this.#space.properties.brokenIn('settled', this.#states[node] as State)),
     )) {
       this.#report(visit, findingOf(broken, 'never-settles', `It never settles: ${broken.name} stays false`), () => [
         ...this.#storyOf(visit),

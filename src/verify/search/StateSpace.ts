@@ -1,68 +1,50 @@
 import { type Json, type KubeObject, objectKey } from '../../object/json.js';
 import { SchemaError } from '../../source/problem.js';
-import { messageOf } from '../../text/messageOf.js';
-import type { Property } from '../../table/verification.js';
 import { applyWrite } from '../models/apiServer.js';
 import { Cluster } from '../models/Cluster.js';
 import { ControllerSteps } from '../models/ControllerSteps.js';
-import { onlyComparesGenerations, withRankedGenerations } from './generations.js';
-import { sentenceAt, tellDecision } from '../report/narration.js';
+import { CrashSteps } from '../models/CrashSteps.js';
 import { OutsideSteps } from '../models/OutsideSteps.js';
-import { evaluateNow } from '../models/Passes.js';
+import { PassStarts } from '../models/PassStarts.js';
 import type { Simulation } from '../models/Simulation.js';
-import type { Sentence, State, Transition, View } from './state.js';
 import { SweepLists } from '../models/SweepLists.js';
-
-/** With `error` if it could not be evaluated. */
-export type Broken = Property & { error?: string };
+import { uidsIn } from '../models/versions.js';
+import type { Properties } from '../properties/Properties.js';
+import { tellDecision, tellSleeper } from '../report/narration.js';
+import { onlyComparesGenerations, withRankedGenerations } from './generations.js';
+import type { Sentence, State, Transition, View } from './state.js';
 
 const EPOCH = Date.UTC(2030, 0, 1);
 
-/** One scenario as a graph: its first state, the steps from any state, and the properties that a state breaks. */
+/** One scenario as a graph: its first state, and the steps from any state. */
 export class StateSpace {
+  readonly properties: Properties;
   readonly #simulation: Simulation;
   readonly #lists: SweepLists;
+  readonly #starts: PassStarts;
   readonly #controller: ControllerSteps;
   readonly #outside: OutsideSteps;
-  readonly #broken: (
-    which: 'invariants' | 'settled',
-    objects: View['objects'],
-    outside: Json,
-    gates: View['gates'],
-  ) => Broken[];
-  readonly #ranked: (view: View, workers: State['workers'], parked: State['parked']) => View;
+  readonly #crashes: CrashSteps;
+  readonly #ranked: (view: View, ...holders: object[]) => View;
 
   constructor(simulation: Simulation) {
-    const { interner, verification, scenario, controller } = simulation;
+    const { interner, controller } = simulation;
     const cluster = new Cluster(simulation);
+    this.properties = cluster.properties;
     this.#simulation = simulation;
     this.#lists = new SweepLists(simulation);
-    this.#controller = new ControllerSteps(simulation, cluster, this.#lists);
+    this.#starts = new PassStarts(simulation, this.#lists);
+    this.#controller = new ControllerSteps(simulation, cluster, this.#lists, this.#starts);
     this.#outside = new OutsideSteps(simulation, cluster);
-    this.#broken = interner.memoize((which, objects, outside, gates) =>
-      verification[which].flatMap((property) => {
-        try {
-          return property.name in scenario.waives ||
-            evaluateNow(verification, property.holds, objects, { outside, gates }) === true
-            ? []
-            : [property];
-        } catch (error) {
-          return [{ ...property, error: messageOf(error) }];
-        }
-      }),
-    );
+    this.#crashes = new CrashSteps(simulation, this.#starts.hasTakeover);
     const rank = interner.memoize((object: KubeObject) => interner.intern(withRankedGenerations(object)));
-    const uidsIn = interner.memoize(
-      (workers: State['workers']) =>
-        new Set([...JSON.stringify(workers).matchAll(/"(?:current|stale)","uid":"([^"]*)"/g)].map(([, uid]) => uid)),
-    );
+    const heldIn = interner.memoize((holder: object) => new Set(uidsIn(holder as Json)));
     const compares = onlyComparesGenerations(controller);
-    this.#ranked = (view, workers, parked) => {
+    this.#ranked = (view, ...holders) => {
       let { objects } = view;
       for (const [key, object] of compares ? Object.entries(objects) : []) {
         const ranked = rank(object);
-        const { uid } = object.metadata;
-        if (ranked !== object && !view.lag[key] && !uidsIn(workers).has(uid) && !uidsIn(parked).has(uid))
+        if (ranked !== object && !view.lag[key] && !holders.some((it) => heldIn(it).has(object.metadata.uid)))
           objects = { ...objects, [key]: ranked };
       }
       return objects === view.objects ? view : interner.intern({ ...view, objects });
@@ -96,7 +78,20 @@ export class StateSpace {
       ]);
     });
     const view = { objects: Object.fromEntries(stored), lag: {}, gates };
-    return this.canonical({ view, outside, now: EPOCH, workers: {}, parked: {}, unsettled: {}, open: [], items: {} });
+    return this.canonical({
+      view,
+      history: {},
+      outside,
+      now: EPOCH,
+      workers: {},
+      procedureCalls: {},
+      sleepers: {},
+      checkpoints: {},
+      takingOver: false,
+      lateCalls: {},
+      open: [],
+      items: {},
+    });
   }
 
   /** The one object that stands for all states that behave alike. */
@@ -107,56 +102,47 @@ export class StateSpace {
       interner.intern(state.outside),
       interner.intern(state.workers),
     ];
-    const asleep = Object.entries(state.parked).filter(
-      ([, { program, pass }]) => !this.#simulation.passesOf(program).isWoken(pass, view.objects, view.gates),
-    );
-    const parked = interner.intern(Object.fromEntries(asleep));
     const open =
       state.open.length < 2 ? state.open : state.open.toSorted((a, b) => interner.numberOf(a) - interner.numberOf(b));
     const items = this.#lists.after(state.items, view.objects, outside);
     return interner.intern({
       ...state,
-      view: this.#ranked(view, workers, parked),
+      view: this.#ranked(view, workers, state.checkpoints),
       outside,
       workers,
-      parked,
       open,
       items,
     });
   }
 
-  /** In a fixed order, and not yet canonical. */
+  /** In a fixed order, and not yet canonical. Edits and crashes are left out once their bounds are used up. */
   stepsFrom(state: State, may: { edits: boolean; faults: boolean }): Transition[] {
-    return [...this.#controller.from(state), ...this.#outside.from(state, may)];
-  }
-
-  broken(which: 'invariants' | 'settled', { view, outside }: State): Broken[] {
-    return this.#broken(which, view.objects, outside, view.gates);
+    return [
+      ...this.#controller.from(state),
+      ...this.#outside.from(state, may.edits),
+      ...this.#crashes.landings(state),
+      ...this.#crashes.expiries(state),
+      ...(may.faults ? this.#crashes.crashes(state) : []),
+    ];
   }
 
   /** For a state at rest: what each table makes of it. */
   tellRest(state: State): Sentence[] {
-    const resting = this.#simulation.tables.flatMap((table) =>
-      this.#controller
-        .startsOf(table, state)
-        .flatMap(([subject, [paused]]) =>
-          paused ? tellDecision(this.#simulation.passesOf(table), undefined, paused, subject) : [],
-        ),
-    );
-    const parked = Object.values(state.parked).map(({ program, pass }) =>
-      sentenceAt(
-        this.#simulation.passesOf(program),
-        { ...pass, at: undefined },
-        `Nothing wakes ${program} again: its row has no recheck, or its fault is final.`,
-      ),
-    );
-    return [...resting, ...parked];
+    const resting = this.#starts
+      .from(state)
+      .flatMap(({ subject, queueKey, passes, starts: [start] }) =>
+        start && passes.program.kind === 'TransitionTable' && !(queueKey in state.sleepers)
+          ? tellDecision(passes, undefined, start, subject)
+          : [],
+      );
+    const sleepers = Object.values(state.sleepers).map((it) => tellSleeper(this.#simulation.passesOf(it.program), it));
+    return [...resting, ...sleepers];
   }
 
   /** The clock stands still in the search, which would hide a row that writes the time on every pass. */
   tellClockWrite(state: State): Sentence[] | undefined {
-    const later = this.#tellNextChange({ ...state, parked: {}, now: state.now + 1 });
-    return later && !this.#tellNextChange({ ...state, parked: {} })
+    const later = this.#tellNextChange({ ...state, sleepers: {}, now: state.now + 1 });
+    return later && !this.#tellNextChange({ ...state, sleepers: {} })
       ? [{ text: 'A moment passes, and the time alone causes a write:' }, ...later]
       : undefined;
   }

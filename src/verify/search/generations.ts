@@ -1,27 +1,38 @@
+import type { ASTNode } from '@marcbachmann/cel-js';
+import { childrenOf, fieldPathOf } from '../../cel/syntax.js';
 import { type Json, type KubeObject, isJsonObject } from '../../object/json.js';
+import { expressionsIn, isCel } from '../../table/analysis/expressions.js';
 import { type Controller, programsOf } from '../../table/model.js';
 
-const OBSERVED = String.raw`[\w.?]*observedGeneration(?:\.orValue\(0\))?`;
-const COMPARISON = new RegExp(
-  String.raw`\b(\w+)\.${OBSERVED}\s*[<>=!]=?\s*\1\.\??metadata\.generation\b(?!\s*[-+*/%])`,
-  'g',
-);
-
-/** The text of every expression inside some compiled declarations. */
-export function textsIn(value: unknown): string[] {
-  if (typeof value !== 'object' || value === null) return [];
-  if ('evaluate' in value && 'text' in value) return [String(value.text)];
-  const isLeaf = 'plural' in value || 'inputType' in value;
-  return isLeaf
-    ? []
-    : (value instanceof Map ? [...(value as Map<string, unknown>).values()] : Object.values(value)).flatMap(textsIn);
-}
+const COMPARISONS = ['==', '!=', '<', '<=', '>', '>='];
 
 /** Whether all that anyone does with generations is to compare an object's observed one with its own. */
 export function onlyComparesGenerations(controller: Controller): boolean {
-  return !textsIn([programsOf(controller), controller.verification]).some((text) =>
-    /generation/i.test(text.replace(COMPARISON, '')),
+  return !expressionsIn([programsOf(controller), controller.verification]).some(
+    (it) => Object.keys(it.fields ?? {}).some(namesGeneration) || (isCel(it) && usesGeneration(it.ast)),
   );
+}
+
+function namesGeneration(name: unknown): boolean {
+  return typeof name === 'string' && name.toLowerCase().includes('generation');
+}
+
+function usesGeneration(node: ASTNode): boolean {
+  return !isOwnComparison(node) && ([node.args].flat().some(namesGeneration) || childrenOf(node).some(usesGeneration));
+}
+
+function isOwnComparison(node: ASTNode): boolean {
+  if (!COMPARISONS.includes(node.op)) return false;
+  const paths = childrenOf(node).map((side) => fieldPathOf(withoutZeroDefault(side)) ?? []);
+  const observed = paths.find((path) => path.at(-1) === 'observedGeneration');
+  return observed !== undefined && paths.some((path) => path.join('.') === `${observed[0]}.metadata.generation`);
+}
+
+/** Zero is below every generation, whatever their numbers. */
+function withoutZeroDefault(node: ASTNode): ASTNode {
+  const [receiver, fallback] = childrenOf(node);
+  const isZero = fallback?.op === 'value' && fallback.args === 0n;
+  return node.op === 'rcall' && node.args[0] === 'orValue' && receiver && isZero ? receiver : node;
 }
 
 function mapGenerations(object: KubeObject, change: (generation: number) => number): KubeObject {

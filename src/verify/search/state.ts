@@ -1,5 +1,6 @@
-import type { Pass } from '../../engine/pass.js';
+import type { Checkpoint, Pass } from '../../engine/pass.js';
 import type { Json, JsonObject, KubeObject } from '../../object/json.js';
+import type { LateCall } from '../../reconcile/lateCalls.js';
 import type { Position } from '../../source/problem.js';
 
 /** All that a read can depend on. Objects are keyed by `objectKey`. */
@@ -10,29 +11,60 @@ export interface View {
   gates: Readonly<Record<string, boolean>>;
 }
 
+/** A pass that waits at a call or a write. */
 export interface Worker {
   program: string;
   pass: Pass;
+  /** What it has subscribed to. Undefined once something has woken it, so that another pass is sure to follow. */
+  topics: readonly string[] | undefined;
 }
 
+/** What is left of a pass after which the runtime only waits: for one of its topics, or for its deadline. */
+export interface Sleeper {
+  program: string;
+  row: number | undefined;
+  topics: readonly string[];
+  wakeAt: number | undefined;
+}
+
+/** A call of a procedure that has no answer yet. */
+export interface ProcedureCall {
+  procedure: string;
+  input: Json;
+  /** The objects whose newest state is its own write, which its replica's cache therefore shows. */
+  written: readonly string[];
+}
+
+/** A call of an effect that was sent, and may land until its settle time is over. */
 export interface OpenCall {
-  subject: string;
+  lockKey: string;
   effect: string;
   input: JsonObject;
+  /** A process that has since crashed sent it. */
+  inherited?: true;
 }
 
-/** Plain JSON, and never changed in place. */
+/**
+ * Plain JSON, and never changed in place. A subject is what a pass is about: an object, or a call of a procedure.
+ * A queue key names one program's work on one subject, or on one item of a sweep.
+ */
 export interface State {
+  /** With the leader's cache. */
   view: View;
+  /** The earlier states that another replica's cache may show. There can be any number of replicas, so none is dropped. */
+  history: View['lag'];
   outside: Json;
   now: number;
-  /** By subject: the pass that waits at a call or a write. */
-  workers: Readonly<Record<string, Worker>>;
-  /** By table and subject: a last pass that rested on something unwatched. It runs again only if what it read changes. */
-  parked: Readonly<Record<string, Worker>>;
   /** By subject. */
-  unsettled: Readonly<Record<string, true | 'ask'>>;
-  /** Calls that were sent, and may land until their settle time is over. */
+  workers: Readonly<Record<string, Worker>>;
+  procedureCalls: Readonly<Record<string, ProcedureCall>>;
+  /** By queue key. Only a pass that went beyond the cache is here: any other would do nothing if it ran again. */
+  sleepers: Readonly<Record<string, Sleeper>>;
+  checkpoints: Readonly<Record<string, Checkpoint>>;
+  /** The settle time after a crash is running. */
+  takingOver: boolean;
+  /** By lock key. */
+  lateCalls: Readonly<Record<string, LateCall>>;
   open: readonly OpenCall[];
   /** By sweep: the items that it may yet act on. Absent for one that runs once and has yet to list. */
   items: Readonly<Record<string, readonly Json[]>>;
@@ -48,7 +80,7 @@ export interface Sentence {
 }
 
 /** Something that a step showed, whatever state it led to. */
-export interface Mishap {
+export interface Violation {
   kind: 'impossible' | 'error' | 'invariant';
   name?: string;
   message: string;
@@ -69,7 +101,7 @@ export interface Transition {
   /** A call that can change things succeeded, or a pass failed. */
   calls?: boolean;
   fails?: boolean;
-  mishap?: Mishap | undefined;
+  violation?: Violation | undefined;
   tell: () => Sentence[];
 }
 
@@ -84,4 +116,10 @@ export function withEntry<T>(
   if (value === undefined) delete copy[key];
   else copy[key] = value;
   return copy;
+}
+
+/** The same state if nothing differs, so that a step which changes nothing is cheap to see. */
+export function withChanges(state: State, changes: Partial<State>): State {
+  const differs = (Object.keys(changes) as (keyof State)[]).some((name) => state[name] !== changes[name]);
+  return differs ? { ...state, ...changes } : state;
 }

@@ -1,0 +1,26 @@
+import type { Functions } from '../cel/declaredFunctions.js';
+import type { Bindings, Controller } from '../table/model.js';
+import { boundMember } from './boundMember.js';
+
+/** Each function that the controller declares, from its code or its model. */
+export function functionsOf(
+  controller: Controller,
+  code: object | undefined,
+  ifMissing: (name: string) => string,
+): Functions {
+  const names = [...controller.functions.keys()];
+  return Object.fromEntries(names.map((name) => [name, boundMember(code, name, ifMissing(name)) as Functions[string]]));
+}
+
+/** A copy of the controller whose expressions call these functions. */
+export function withFunctions(controller: Controller, functions: Functions): Controller {
+  const bind = <T extends Bindings>(bindings: T): T => ({ ...bindings, functions });
+  return {
+    ...controller,
+    tables: controller.tables.map(bind),
+    guards: controller.guards.map(bind),
+    sweeps: controller.sweeps.map((sweep) => bind({ ...sweep, list: bind(sweep.list) })),
+    procedures: controller.procedures.map(bind),
+    gates: new Map([...controller.gates].map(([name, gate]) => [name, bind(gate)])),
+  };
+}

@@ -1,0 +1,83 @@
+import { entriesAtTakeover, lockKeyOf } from '../../reconcile/lateCalls.js';
+import { changesBetween } from '../report/narration.js';
+import { type OpenCall, type Sentence, type State, type Transition, withEntry } from '../search/state.js';
+import type { Simulation } from './Simulation.js';
+
+/** Crashes, and what follows from a call with no reply: it lands late, or its settle time passes. */
+export class CrashSteps {
+  readonly #simulation: Simulation;
+  readonly #hasTakeover: boolean;
+
+  constructor(simulation: Simulation, hasTakeover: boolean) {
+    this.#simulation = simulation;
+    this.#hasTakeover = hasTakeover;
+  }
+
+  landings(state: State): Transition[] {
+    return state.open.flatMap((call, index): Transition[] => {
+      const { outside } = this.#simulation.call(call.effect, call.input, state.outside);
+      const tell = (): Sentence[] => [
+        { text: `The earlier call of ${call.effect} lands, after which ${changesBetween(state.outside, outside)}.` },
+      ];
+      const open = state.open.toSpliced(index, 1);
+      return outside === state.outside ? [] : [{ to: { ...state, outside, open }, cost: 'free', tell }];
+    });
+  }
+
+  /** All settle times are as long, so that of the takeover ends first. */
+  expiries(state: State): Transition[] {
+    const own = Object.entries(state.lateCalls).filter(([, entry]) => entry === 'open');
+    if (state.takingOver) {
+      const open = state.open.filter(({ inherited }) => !inherited);
+      const to = { ...state, takingOver: false, lateCalls: Object.fromEntries(own), open };
+      return [{ to, cost: 'fair', tell: () => [{ text: 'The settle time after the crash passes.' }] }];
+    }
+    return own.map(([key]) => ({
+      to: {
+        ...state,
+        lateCalls: withEntry(state.lateCalls, key, undefined),
+        open: state.open.filter(({ lockKey }) => lockKey !== key),
+      },
+      cost: 'fair',
+      tell: () => [{ text: `The settle time of ${key} passes.` }],
+    }));
+  }
+
+  /** A call that a pass was about to make may have been sent. A procedure may be running at another replica. */
+  crashes(state: State): Transition[] {
+    const { controller } = this.#simulation;
+    const inFlight = Object.entries(state.workers).flatMap(([subject, { program, pass }]): OpenCall[] => {
+      const { request } = this.#simulation.passesOf(program).next(pass);
+      return request?.type === 'call' && request.effect.settle
+        ? [{ lockKey: lockKeyOf(controller, subject), effect: request.effect.name, input: request.input }]
+        : [];
+    });
+    const ofCalls = <T>(record: Readonly<Record<string, T>>): Record<string, T> =>
+      Object.fromEntries(Object.entries(record).filter(([subject]) => subject in state.procedureCalls));
+    const survivors = [
+      { workers: {}, procedureCalls: {} },
+      ...(Object.keys(state.procedureCalls).length > 0 ? [{ workers: ofCalls(state.workers) }] : []),
+    ];
+    return (inFlight.length > 0 ? [[], inFlight] : [[]]).flatMap((sent: OpenCall[]) =>
+      survivors.map((surviving) => ({
+        to: {
+          ...state,
+          ...surviving,
+          view: { ...state.view, lag: {} },
+          sleepers: {},
+          checkpoints: {},
+          items: {},
+          takingOver: this.#hasTakeover,
+          lateCalls: entriesAtTakeover(controller),
+          open: [...state.open, ...sent].map((call) => ({ ...call, inherited: true as const })),
+        },
+        cost: 'faults',
+        tell: () => [
+          {
+            text: `The controller ${sent.map(({ effect }) => `sends ${effect}, `).join('')}crashes, and starts again.`,
+          },
+        ],
+      })),
+    );
+  }
+}

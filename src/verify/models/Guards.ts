@@ -1,0 +1,138 @@
+import { type Write, newPass } from '../../engine/pass.js';
+import type { Json, KubeObject } from '../../object/json.js';
+import {
+  type Admission,
+  type AdmissionVerdict,
+  combinedVerdict,
+  concerns,
+  valuesOfAdmission,
+  verdictOf,
+  verdictOnError,
+  verdictWhenDown,
+} from '../../reconcile/admission.js';
+import type { Guard } from '../../table/model.js';
+import type { State, View, Violation } from '../search/state.js';
+import { type Suspended, evaluateNow } from './Passes.js';
+import type { Simulation } from './Simulation.js';
+
+/** A guard whose verdict is not the one that it would give on current data. */
+export interface WrongVerdict {
+  guard: string;
+  because: 'stale' | 'failed';
+}
+
+/** One way in which admission can go. */
+export interface Review {
+  verdict: AdmissionVerdict;
+  wrong?: WrongVerdict | undefined;
+  violation?: Violation | undefined;
+}
+
+/** What one guard can say to one request. */
+interface Verdicts {
+  guard: string;
+  current: AdmissionVerdict;
+  stale: AdmissionVerdict[];
+  failed: AdmissionVerdict[];
+  violation: Violation | undefined;
+}
+
+function admissionOf(
+  write: Write,
+  user: string,
+  stored: KubeObject | undefined,
+  after: KubeObject | undefined,
+): Admission {
+  return {
+    resource: { group: write.resource.group, resource: write.resource.plural },
+    subResource: write.verb === 'patch' && write.status ? 'status' : undefined,
+    operation: write.verb === 'delete' ? 'DELETE' : stored ? 'UPDATE' : 'CREATE',
+    name: write.name.name,
+    namespace: write.name.namespace ?? '',
+    dryRun: 'dryRun' in write && write.dryRun,
+    userInfo: { username: user, groups: [] },
+    object: write.verb === 'delete' ? null : (after ?? stored ?? null),
+    oldObject: stored ?? null,
+  };
+}
+
+/** The controller's guards, as any replica may serve them. */
+export class Guards {
+  readonly #simulation: Simulation;
+  readonly #matches: (guard: string, values: Record<string, Json>) => boolean;
+
+  constructor(simulation: Simulation) {
+    this.#simulation = simulation;
+    this.#matches = simulation.interner.memoize((name, values) => {
+      const guard = simulation.passesOf(name).program as Guard;
+      return !guard.match || evaluateNow(guard, guard.match, {}, values) === true;
+    });
+  }
+
+  /** The review on current data comes first. The opposite one follows, if a stale cache or a failure can cause it. */
+  review(
+    state: State,
+    write: Write,
+    user: string,
+    stored: KubeObject | undefined,
+    after: KubeObject | undefined,
+  ): Review[] {
+    const admission = admissionOf(write, user, stored, after);
+    const values = valuesOfAdmission(admission);
+    const all = this.#simulation.controller.guards
+      .filter((guard) => concerns(guard, admission) && this.#matches(guard.name, values))
+      .map((guard) => this.#verdictsOf(guard, values, state));
+    const verdict = combinedVerdict(all.map(({ current }) => current));
+    const violation = all.find((it) => it.violation)?.violation;
+    return [{ verdict, violation }, ...(verdict.type === 'allow' ? wrongDenials(all) : wrongAdmissions(all))];
+  }
+
+  #verdictsOf(guard: Guard, values: Record<string, Json>, { view, history, now }: State): Verdicts {
+    const starts = this.#simulation.passesOf(guard.name).run(newPass(values, now), { ...view, lag: history });
+    const endings = starts.flatMap((start) => this.#finish(guard, start, view.objects));
+    const [current, ...stale] = endings.flatMap(({ outcome }) => (outcome ? verdictOf(guard, outcome) : []));
+    const cannotRead = guard.reads.size > 0 || guard.onError === 'allow';
+    return {
+      guard: guard.name,
+      current: current as AdmissionVerdict,
+      stale,
+      failed: [verdictWhenDown(guard, 'it is down'), ...(cannotRead ? [verdictOnError(guard, 'a read failed')] : [])],
+      violation: endings.find(({ violation }) => violation)?.violation,
+    };
+  }
+
+  /** Nothing happens between a guard's live reads and the storing of what it admits. */
+  #finish(guard: Guard, at: Suspended, objects: View['objects']): Suspended[] {
+    if (at.request?.type !== 'read') return [at];
+    const passes = this.#simulation.passesOf(guard.name);
+    const next = passes.after(at.pass, this.#simulation.replyToLiveRead(guard, at.request, objects), at.view);
+    return (next.outcome ? [next] : passes.run(next.pass, at.view)).flatMap((it) => this.#finish(guard, it, objects));
+  }
+}
+
+function isDenial({ type }: AdmissionVerdict): boolean {
+  return type === 'deny';
+}
+
+function isAdmission({ type }: AdmissionVerdict): boolean {
+  return type === 'allow';
+}
+
+/** One guard is enough. */
+function wrongDenials(all: readonly Verdicts[]): Review[] {
+  const reviews = (['stale', 'failed'] as const).flatMap((because) =>
+    all.flatMap((it) =>
+      it[because].filter(isDenial).map((verdict) => ({ verdict, wrong: { guard: it.guard, because } })),
+    ),
+  );
+  return reviews.slice(0, 1);
+}
+
+/** Every guard that denies must be wrong. */
+function wrongAdmissions(all: readonly Verdicts[]): Review[] {
+  const denying = all.filter(({ current }) => isDenial(current));
+  const failing = denying.filter(({ stale }) => !stale.some(isAdmission));
+  if (!failing.every(({ failed }) => failed.some(isAdmission))) return [];
+  const { guard } = (failing[0] ?? denying[0]) as Verdicts;
+  return [{ verdict: { type: 'allow' }, wrong: { guard, because: failing.length > 0 ? 'failed' : 'stale' } }];
+}

@@ -1,0 +1,108 @@
+import { type Json, type KubeObject, keyOf, objectKey, splitPath } from '../../object/json.js';
+import { topicsOfChange } from '../../reconcile/wakeups.js';
+import { watchesOf } from '../../table/analysis/access.js';
+import { onlyComparesGenerations, withRankedGenerations } from '../search/generations.js';
+import { type State, withEntry } from '../search/state.js';
+import type { Simulation } from './Simulation.js';
+import { asStale, outdated } from './versions.js';
+
+/** One change to what the API server stores. Null is an object that does not exist. */
+export interface Change {
+  before: KubeObject | null;
+  after: KubeObject | null;
+}
+
+/** Wakes whoever has subscribed to one of these topics, apart from the pass that works on `except`. */
+export function publish(state: State, published: readonly string[], except?: string): State {
+  const isWoken = (topics: readonly string[] | undefined): boolean => published.some((it) => topics?.includes(it));
+  let { workers, sleepers } = state;
+  for (const [subject, worker] of Object.entries(workers))
+    if (subject !== except && isWoken(worker.topics))
+      workers = withEntry(workers, subject, { ...worker, topics: undefined });
+  for (const [key, { topics }] of Object.entries(sleepers))
+    if (isWoken(topics)) sleepers = withEntry(sleepers, key, undefined);
+  return { ...state, workers, sleepers };
+}
+
+/** What a change means for the controller: its caches fall behind, its copies go out of date, and its objects wake. */
+export class Watches {
+  readonly #simulation: Simulation;
+  readonly #topicsOf: (change: Change) => string[];
+  readonly #outdate: <T>(holder: T, uid: string) => T;
+  readonly #historyAfter: (history: readonly (KubeObject | null)[], before: KubeObject | null) => (KubeObject | null)[];
+
+  constructor(simulation: Simulation) {
+    const { interner, controller } = simulation;
+    const watches = watchesOf([controller]);
+    const ranks = onlyComparesGenerations(controller);
+    this.#simulation = simulation;
+    this.#topicsOf = interner.memoize(({ before, after }) => {
+      const [was, is] = [before, after].map((it) => (it && simulation.sees(it) ? it : undefined));
+      const object = was ?? is;
+      const watch = object && watches.get(object.kind);
+      if (!watch) return [];
+      const indexes = new Map([...watch.indexes].map((path) => [path, splitPath(path)]));
+      return topicsOfChange(object.kind, indexes, keyOf(object.metadata), was, is);
+    });
+    this.#outdate = interner.memoize(<T>(holder: T, uid: string) =>
+      interner.intern(outdated(holder as Json, uid) as T),
+    );
+    this.#historyAfter = interner.memoize((history, before) => {
+      const past = interner.intern(before && asStale(ranks ? withRankedGenerations(before) : before));
+      return interner.intern([...new Set([...interner.intern(history), past])]);
+    });
+  }
+
+  /** Stores the change. The pass that works on `quietFor` is not woken by it. */
+  commit(state: State, change: Change, quietFor?: string): State {
+    const { before, after } = change;
+    const { kind, metadata } = (before ?? after) as KubeObject;
+    const key = objectKey(kind, metadata);
+    const { leader, followers } = this.#simulation.lagging;
+    const { objects, lag } = state.view;
+    const outdate = <T>(holders: Readonly<Record<string, T>>): Readonly<Record<string, T>> =>
+      before ? mapValues(holders, (holder) => this.#outdate(holder, metadata.uid)) : holders;
+    const stored: State = {
+      ...state,
+      view: {
+        ...state.view,
+        objects: withEntry(objects, key, after ?? undefined),
+        lag: leader.has(kind) ? withEntry(lag, key, [...(lag[key] ?? []), before && asStale(before)]) : lag,
+      },
+      history: followers.has(kind)
+        ? withEntry(state.history, key, this.#historyAfter(state.history[key] ?? [], before))
+        : state.history,
+      workers: outdate(state.workers),
+      checkpoints: outdate(state.checkpoints),
+      procedureCalls: mapValues(state.procedureCalls, (call) => ({
+        ...call,
+        written: call.written.filter((it) => it !== key),
+      })),
+    };
+    return publish(stored, this.#topicsOf(change), quietFor);
+  }
+}
+
+/** The state once the cache of the replica that works on this subject is up to date with one object. */
+export function caughtUp(state: State, subject: string, key: string): State {
+  const call = state.procedureCalls[subject];
+  if (!call) return { ...state, view: { ...state.view, lag: withEntry(state.view.lag, key, undefined) } };
+  const written = [...new Set([...call.written, key])].sort();
+  return { ...state, procedureCalls: withEntry(state.procedureCalls, subject, { ...call, written }) };
+}
+
+/** What the pass that works on this subject can read. */
+export function viewFor({ view, history, procedureCalls }: State, subject: string): State['view'] {
+  const call = procedureCalls[subject];
+  return call ? { ...view, lag: call.written.reduce((lag, key) => withEntry(lag, key, undefined), history) } : view;
+}
+
+/** The state once that pass has read. The leader's cache never goes back to what it showed before. */
+export function havingRead(state: State, subject: string, view: State['view']): State {
+  return subject in state.procedureCalls ? state : { ...state, view };
+}
+
+function mapValues<T>(record: Readonly<Record<string, T>>, change: (value: T) => T): Readonly<Record<string, T>> {
+  const entries = Object.entries(record);
+  return entries.length === 0 ? record : Object.fromEntries(entries.map(([key, value]) => [key, change(value)]));
+}
