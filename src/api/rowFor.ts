@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import { loadModel } from '../cli/configuration.js';
-import { lookUp } from '../cli/options.js';
+import { loadModel } from '../project/loadControllers.js';
+import { lookUp } from '../project/lookUp.js';
 import { functionsOf } from '../engine/functions.js';
 import { chooseRow } from '../engine/deciding.js';
 import { type Request, newPass } from '../engine/pass.js';
@@ -9,7 +9,8 @@ import { loadProject } from '../project/loadProject.js';
 import { asInExample } from '../table/agent.js';
 import { type JsonObject, type KubeObject, own, objectKey } from '../object/json.js';
 import type { Project, Resource, Row } from '../table/model.js';
-import { pruned, whyInvalid } from '../table/schemaAdmission.js';
+import { pruned } from '../openapi/pruned.js';
+import { whyInvalid } from '../openapi/whyInvalid.js';
 import { currentAnswer } from '../verify/models/cache.js';
 
 export interface RowQuestion {

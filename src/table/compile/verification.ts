@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { type CelExpression, type Scope, compileTyped, withVariable } from '../../cel/expression.js';
 import { nodesOf, nullTestedIn } from '../../cel/syntax.js';
 import { verificationFormat } from '../format/documents.js';
-import type { OpenApiSchema } from '../format/schema.js';
+import type { OpenApiSchema } from '../../openapi/OpenApiSchema.js';
 import type { JsonObject } from '../../object/json.js';
 import type { Bindings, Controller, Runnable } from '../model.js';
 import { mapAll } from '../../source/problem.js';
@@ -14,7 +14,7 @@ import type { Move, Property, Scenario, Verification } from '../verification.js'
 import { type Context, checkFreeName } from './context.js';
 import { compileReads } from './reads.js';
 import { compileSchema, typeOfSchema } from './schema.js';
-import { StepCompiler } from './StepCompiler.js';
+import { StepCompiler } from './steps/StepCompiler.js';
 
 type Declared = z.infer<typeof verificationFormat>;
 
@@ -106,15 +106,16 @@ function compileMoveSteps(name: string, move: Source, bindings: Bindings, scope:
   const common = { name, description: undefined, position: move.position };
   const action = { type: 'do', start: steps.compileRow(move.at('do')) } as const;
   const rows = [{ ...common, when: [], action, waitsFor: undefined, recheck: undefined }];
+  const { code, types } = steps.compiled;
   return {
     ...bindings,
     ...common,
     kind: 'Move',
     controller: context.controller,
-    types: steps.types,
+    types,
     facts: [],
     rows,
-    code: steps.code,
+    code,
     onFault: undefined,
   };
 }
