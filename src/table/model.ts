@@ -1,6 +1,5 @@
 // What the declarations compile to. The engine, the runtime and the generators all work from these.
 import type { Expression } from '../cel/expression.js';
-import type { Json } from '../object/json.js';
 import type { OpenApiSchema } from '../openapi/OpenApiSchema.js';
 import type { Effect } from './effect.js';
 import type { Resource } from './resource.js';
@@ -32,8 +31,6 @@ export interface DeclaredFunction {
   description: string | undefined;
   parameters: Readonly<Record<string, OpenApiSchema>>;
   returns: OpenApiSchema;
-  /** Set when the controller's code is loaded. */
-  implementation?: (...args: Json[]) => Json;
 }
 
 /** Permissions that an administrator can grant to a controller's users. */

@@ -1,4 +1,5 @@
 // What the documents that have reads or rows compile to: tables, guards, sweeps, procedures and feature gates.
+import type { Functions } from '../cel/declaredFunctions.js';
 import type { CelExpression, Expression } from '../cel/expression.js';
 import type { Position } from '../source/problem.js';
 import type { ValueType } from '../cel/valueType.js';
@@ -32,6 +33,8 @@ export interface Read {
 /** The names that expressions can use, apart from those that steps bind. */
 export interface Bindings {
   constants: Readonly<Record<string, string | number | boolean>>;
+  /** The code of the declared functions. Only the copies that `withFunctions` makes have it. */
+  functions?: Functions | undefined;
   reads: ReadonlyMap<string, Read>;
   derived: ReadonlyMap<string, CelExpression>;
   /** The type of each value that a pass holds. */
