@@ -90,7 +90,9 @@ export function compileCel(source: Source, scope: Scope, start: number = 0, end?
   };
   const type = inferType(parsed.ast, { cel: scope.cel, functions: scope.functions, variable, fail });
   // The evaluator's own checker needs to know which variables are optionals.
-  const optionals = [...scope.variables].filter(([name, it]) => it.type.kind === 'optional' && text.includes(name));
+  const optionals = [...scope.variables].filter(
+    ([name, it]) => it.type.kind === 'optional' && variables.some((used) => used.name === name),
+  );
   if (optionals.length > 0)
     parsed = optionals
       .reduce((cel, [name]) => cel.registerVariable(name, 'optional<dyn>'), scope.cel.clone())

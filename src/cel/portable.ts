@@ -1,5 +1,5 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
-import { libraryCel } from './library.js';
+import { nodesOf } from './syntax.js';
 
 /** What our CEL and the API server's both have, with one meaning. */
 const SHARED = new Set(
@@ -10,13 +10,6 @@ const SHARED = new Set(
   ).split(' '),
 );
 
-function nodesIn(value: unknown): ASTNode[] {
-  if (Array.isArray(value)) return value.flatMap(nodesIn);
-  if (typeof value !== 'object' || value === null || !('op' in value)) return [];
-  const node = value as ASTNode;
-  return [node, ...(node.op === 'value' ? [] : nodesIn(node.args))];
-}
-
 /** The API server refuses a list or a map of mixed types. Only constants of one type are sure to pass. */
 function isPlainLiteral(items: readonly ASTNode[]): boolean {
   const kinds = new Set(items.map((item) => (item.op === 'value' ? typeof item.args : undefined)));
@@ -24,8 +17,8 @@ function isPlainLiteral(items: readonly ASTNode[]): boolean {
 }
 
 /** Why the API server might not evaluate this as we do, or undefined. */
-export function whyNotPortable(text: string): string | undefined {
-  for (const node of nodesIn(libraryCel.parse(text).ast)) {
+export function whyNotPortable(ast: ASTNode): string | undefined {
+  for (const node of nodesOf(ast)) {
     if ((node.op === 'call' || node.op === 'rcall') && !SHARED.has(node.args[0])) return `it calls ${node.args[0]}()`;
     const items = node.op === 'list' ? node.args : node.op === 'map' ? node.args.map(([, value]) => value) : [];
     if (!isPlainLiteral(items)) return 'it builds a list or a map whose items may differ in type';

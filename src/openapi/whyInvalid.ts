@@ -1,12 +1,12 @@
 // Validates a value against a CRD's schema and its CEL rules, as the API server does.
 import { Ajv, type ValidateFunction } from 'ajv';
 import { libraryCel } from '../cel/library.js';
-import { needsTheServer } from '../cel/serverOnly.js';
 import { toCel } from '../cel/values.js';
 import { type Json, type JsonObject, isJsonObject, own } from '../object/json.js';
 import { DYN } from '../cel/valueType.js';
 import { celNameOf } from './celNameOf.js';
 import type { OpenApiSchema } from './OpenApiSchema.js';
+import { traitsOf } from './ruleTraits.js';
 
 let ajv: Ajv | undefined;
 const validators = new WeakMap<OpenApiSchema, ValidateFunction>();
@@ -61,7 +61,8 @@ function holds(rule: string, variables: Record<string, unknown>): boolean {
 
 function whyRulesFail(value: Json, schema: OpenApiSchema, old: Json | undefined, path: string): string | undefined {
   for (const { rule, message } of value === null ? [] : (schema['x-kubernetes-validations'] ?? [])) {
-    if (needsTheServer(rule) || (old === undefined && /\boldSelf\b/.test(rule))) continue;
+    const { needsTheServer, usesOldSelf } = traitsOf(rule);
+    if (needsTheServer || (old === undefined && usesOldSelf)) continue;
     const [self, oldSelf] = [value, old ?? null].map((it) => toCel(withCelNames(it, schema), DYN));
     if (!holds(rule, { self, oldSelf })) return `${path} ${message ?? `failed rule: ${rule}`}`.trim();
   }

@@ -21,12 +21,12 @@ export interface Target {
 }
 
 /** For each handled fault, where its steps begin. */
-export type Handlers = Map<string, number>;
+export type Handlers = ReadonlyMap<string, number>;
 
 export type Operation =
   | { op: 'call'; effect: Effect; input: Expression; as: string | undefined; on: Handlers }
   /** Neighbouring steps on one endpoint: one write. */
-  | { op: 'edit'; target: Target; status: boolean; edits: Edit[]; on: Handlers }
+  | { op: 'edit'; target: Target; status: boolean; edits: readonly Edit[]; on: Handlers }
   | {
       op: 'create' | 'apply';
       resource: Resource;
@@ -61,7 +61,9 @@ export type Operation =
   | { op: 'refuse'; name: Expression; message: Expression }
   | { op: 'end' };
 
-export type Instruction = Operation & { position: Position; reads: readonly string[] };
+/** Only the compiler may change one, while it merges edits and resolves jumps. */
+export type DraftInstruction = Operation & { position: Position; reads: readonly string[] };
+export type Instruction = Readonly<DraftInstruction>;
 
 /** How the API server can turn down a `create`, an `apply` or a `patch`. */
 export const WRITE_FAULTS: readonly string[] = ['AlreadyExists', 'Forbidden', 'Invalid', 'NotFound'];

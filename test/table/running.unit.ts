@@ -41,6 +41,7 @@ rows:
 
 test.each([
   ['only tests for it', true, { fact: 'other == null' }],
+  ['only tests for it, the other way round', true, { fact: '(null != other)' }],
   ['looks at a field', false, { fact: 'other != null && has(other.data)' }],
   ['filters it', false, { read: ', where: has(it.data)' }],
   ['derives a value from it', false, { reads: 'data: other.?data.orValue(null)', fact: 'data != null' }],

@@ -1,7 +1,6 @@
 // Declarations in words, for `explain` and for the generated pages.
 import type { Expression } from '../../cel/expression.js';
 import type { Edit, Instruction } from '../instruction.js';
-import { type Json, isJsonObject } from '../../object/json.js';
 import type { Decision, Row } from '../model.js';
 import type { Position } from '../../source/problem.js';
 
@@ -15,44 +14,45 @@ export interface StepText {
 /** What constants and a sequence's literal parameters stand for. */
 type Known = ReadonlyMap<string, string>;
 
-function filledIn(text: string, known: Known): string {
-  return text
-    .replace(/\$\{(\w+)\}/g, (whole, name: string) => known.get(name) ?? whole)
-    .replace(/\s+/g, ' ')
-    .trim();
+/** On one line, with the value of each `${name}` that is known. */
+function filledIn(expression: Expression | undefined, known: Known): string {
+  const pieces = (expression?.parts ?? [expression?.text ?? '']).map((part) => {
+    if (typeof part === 'string') return part;
+    return (part.ast.op === 'id' ? known.get(part.ast.args) : undefined) ?? `\${${part.text}}`;
+  });
+  return pieces.join('').replace(/\s+/g, ' ').trim();
 }
 
-function parsed(expression: Expression): Json {
-  return expression.type.kind === 'object' && expression.text.startsWith('{')
-    ? (JSON.parse(expression.text) as Json)
-    : expression.text;
-}
-
-/** The paths that a patch writes, each with its value if that is fixed. */
-function fieldsOf(patch: Json | undefined, path: string, known: Known): string[] {
-  if (isJsonObject(patch) && !/(annotations|labels)$/.test(path)) {
-    return Object.entries(patch).flatMap(([name, value]) => fieldsOf(value, path ? `${path}.${name}` : name, known));
+/** The paths that a patch writes, each with its value if that is one fixed word. */
+function fieldsOf(patch: Expression, path: string, known: Known): string[] {
+  if (patch.fields && patch.type.kind === 'object') {
+    if (path.endsWith('annotations') || path.endsWith('labels')) return [path];
+    return Object.entries(patch.fields).flatMap(([name, value]) =>
+      fieldsOf(value, path ? `${path}.${name}` : name, known),
+    );
   }
-  const value = typeof patch === 'string' ? filledIn(patch, known) : JSON.stringify(patch);
-  if (value === '' || patch === null) return [];
-  return [isJsonObject(patch) || /\$\{| /.test(value) ? path : `${path} = ${value}`];
+  const value = filledIn(patch, known);
+  if (value === '' || (value === 'null' && !patch.parts)) return [];
+  return [value.includes('${') || value.includes(' ') ? path : `${path} = ${value}`];
 }
 
 function describeEdit(edit: Edit, known: Known): string {
   switch (edit.type) {
     case 'merge':
-      return `set ${fieldsOf(parsed(edit.patch), '', known).join(', ') || 'fields to empty'}`;
+      return `set ${fieldsOf(edit.patch, '', known).join(', ') || 'fields to empty'}`;
     case 'replace':
       return `replace ${edit.path.join('.')}`;
     case 'condition': {
-      const { type, status, reason } = parsed(edit.condition) as Record<string, string>;
-      return filledIn(`set ${type} to ${status} (${reason})`, known);
+      const [type, status, reason] = ['type', 'status', 'reason'].map((key) =>
+        filledIn(edit.condition.fields?.[key], known),
+      );
+      return `set ${type} to ${status} (${reason})`;
     }
     case 'removeCondition':
-      return `remove the condition ${filledIn(edit.name.text, known)}`;
+      return `remove the condition ${filledIn(edit.name, known)}`;
     case 'addFinalizer':
     case 'removeFinalizer':
-      return `${edit.type === 'addFinalizer' ? 'add' : 'remove'} the finalizer ${filledIn(edit.finalizer.text, known)}`;
+      return `${edit.type === 'addFinalizer' ? 'add' : 'remove'} the finalizer ${filledIn(edit.finalizer, known)}`;
     case 'addOwner':
       return `make ${edit.owner.text} an owner`;
   }
@@ -69,27 +69,27 @@ function describeInstruction(step: Instruction, known: Known): string | undefine
       );
     case 'create':
     case 'apply':
-      return `${step.op} a ${step.resource.kind}${step.when ? ` if ${filledIn(step.when.text, known)}` : ''}`;
+      return `${step.op} a ${step.resource.kind}${step.when ? ` if ${filledIn(step.when, known)}` : ''}`;
     case 'prune':
       return `delete each ${step.resource.kind} of its own that it has not applied above`;
     case 'delete':
       return `delete ${step.target.variable}`;
     case 'event':
-      return filledIn(`record the event ${(parsed(step.event) as Record<string, string>).reason}`, known);
+      return `record the event ${filledIn(step.event.fields?.reason, known)}`;
     case 'confirm':
       return `decide again if ${step.facts.map(({ name }) => name).join(' or ')} has changed`;
     case 'fail':
-      return `fail: ${filledIn(step.message.text, known)}`;
+      return `fail: ${filledIn(step.message, known)}`;
     case 'dismiss':
       return 'dismiss the fault';
     case 'again':
       return 'decide again';
     case 'reply':
-      return `reply ${fieldsOf(parsed(step.value), '', known).join(', ')}`;
+      return `reply ${fieldsOf(step.value, '', known).join(', ') || 'nothing'}`;
     case 'refuse':
-      return filledIn(`refuse with ${step.name.text}`, known);
+      return `refuse with ${filledIn(step.name, known)}`;
     case 'loop':
-      return `for each ${step.variable} of ${filledIn(step.items.text, known)}:`;
+      return `for each ${step.variable} of ${filledIn(step.items, known)}:`;
     case 'bind':
     case 'jump':
     case 'next':
@@ -110,12 +110,12 @@ export function describeSteps({ code, constants }: Pick<Decision, 'code' | 'cons
       const say = (text: string | undefined, level: number = depth): void =>
         void (text && lines.push({ depth: level, text, position: step.position }));
       say(describeInstruction(step, known));
-      if (step.op === 'bind') for (const { name, value } of step.values) known.set(name, filledIn(value.text, known));
+      if (step.op === 'bind') for (const { name, value } of step.values) known.set(name, filledIn(value, known));
       for (const [fault, handler] of 'on' in step ? step.on : []) {
         say(`on ${fault}:`, depth + 1);
         lines.push(...walk(handler, depth + 2));
       }
-      if (step.op === 'jump' && step.unless) say(`if ${filledIn(step.unless.text, known)}, end with:`, depth + 1);
+      if (step.op === 'jump' && step.unless) say(`if ${filledIn(step.unless, known)}, end with:`, depth + 1);
       if (step.op === 'next' || (step.op === 'jump' && step.unless))
         lines.push(...walk(at + 1, depth + (step.op === 'next' ? 1 : 2)));
       if (step.op === 'jump' || step.op === 'next') at = (step.op === 'jump' ? step.to : step.exit) - 1;

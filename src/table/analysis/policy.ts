@@ -38,7 +38,7 @@ export function whyWebhook(guard: Guard): string | undefined {
   if (guard.match && (guard.onError === 'deny') !== (guard.failurePolicy === 'Fail'))
     return 'its match and its rows fail in different ways';
   return expressionsOf(guard)
-    .map(({ text }) => whyNotPortable(text))
+    .map(({ ast }) => whyNotPortable(ast))
     .find(Boolean);
 }
 

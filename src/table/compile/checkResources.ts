@@ -1,6 +1,5 @@
 import { sameJson } from '../../object/json.js';
 import { libraryCel } from '../../cel/library.js';
-import { needsTheServer } from '../../cel/serverOnly.js';
 import { versionsIn } from './resource.js';
 import { fieldSchemas, typeOfSchema } from './schema.js';
 import { compileTyped } from '../../cel/expression.js';
@@ -10,6 +9,7 @@ import { SchemaError, mapAll } from '../../source/problem.js';
 import { messageOf } from '../../text/messageOf.js';
 import { celNameOf } from '../../openapi/celNameOf.js';
 import { pruned } from '../../openapi/pruned.js';
+import { traitsOf } from '../../openapi/ruleTraits.js';
 import { whyInvalid } from '../../openapi/whyInvalid.js';
 import type { Source } from '../../source/Source.js';
 import { BOOL, DYN } from '../../cel/valueType.js';
@@ -158,26 +158,18 @@ function checkRule(rule: Source, schema: OpenApiSchema, root: boolean, comparabl
     metadata: META,
   };
   const type = typeOfSchema(forRules(root ? { ...schema, properties: { ...schema.properties, ...standard } } : schema));
-  const nestedLoops =
-    /\bself\.(all|exists|exists_one|filter|map)\(.*\bself\.(all|exists|exists_one|filter|map)\(/s.test(
-      String(rule.value),
-    );
-  if (nestedLoops && schema.type === 'array' && !('maxItems' in schema))
+  const { needsTheServer, usesOldSelf, unwrapsOldSelf, isQuadratic } = traitsOf(String(rule.value));
+  if (isQuadratic && schema.type === 'array' && !('maxItems' in schema))
     rule.fail('Two nested loops over a list of any length cost more than the API server allows. Set maxItems.');
-  const usesOld = /\boldSelf\b/.test(String(rule.value));
-  if (usesOld && !comparable)
+  if (usesOldSelf && !comparable)
     rule.fail('oldSelf under a list needs x-kubernetes-list-type: map, so that items can be matched.');
   const variables = new Map([
     ['self', { type, reads: [] }],
-    [
-      'oldSelf',
-      { type: /oldSelf\.(hasValue|value|orValue|optMap)\(/.test(String(rule.value)) ? DYN : type, reads: [] },
-    ],
+    ['oldSelf', { type: unwrapsOldSelf ? DYN : type, reads: [] }],
   ]);
   try {
     compileTyped(rule, { cel: libraryCel, functions: new Map(), variables }, BOOL);
   } catch (error) {
-    if (!(error instanceof SchemaError) || !needsTheServer(String(rule.value)) || /no field/.test(error.message))
-      throw error;
+    if (!(error instanceof SchemaError) || !needsTheServer || /no field/.test(error.message)) throw error;
   }
 }

@@ -184,10 +184,14 @@ export class Search {
     for (const broken of new Set(
       component.flatMap((node) => this.#space.properties.brokenIn('atRest', this.#states[node] as State)),
     )) {
-      this.#report(visit, findingOf(broken, 'never-settles', `It never settles: ${broken.name} stays false`), () => [
-        ...this.#storyOf(visit),
-        ...(component.length > 1 ? repeating() : [...this.#space.tellRest(state), { text: ending }]),
-      ]);
+      this.#report(
+        visit,
+        findingOf(broken, 'never-settles', `It never comes to rest: ${broken.name} stays false`),
+        () => [
+          ...this.#storyOf(visit),
+          ...(component.length > 1 ? repeating() : [...this.#space.tellRest(state), { text: ending }]),
+        ],
+      );
     }
   }
 

@@ -1,13 +1,13 @@
 import type { Source } from '../../../source/Source.js';
-import type { Instruction, Operation } from '../../instruction.js';
+import type { DraftInstruction, Operation } from '../../instruction.js';
 
 /** A list of instructions in the making. */
 export class Assembler {
-  readonly instructions: Instruction[] = [];
+  readonly instructions: DraftInstruction[] = [];
   #lastLabel: number = 0;
 
   /** The last instruction, unless something jumps to the place after it. Only then can a step be merged into it. */
-  get mergeable(): Instruction | undefined {
+  get mergeable(): DraftInstruction | undefined {
     return this.instructions.length > this.#lastLabel ? this.instructions.at(-1) : undefined;
   }
 

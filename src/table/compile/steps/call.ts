@@ -2,7 +2,6 @@ import { compileTyped } from '../../../cel/expression.js';
 import { BOOL } from '../../../cel/valueType.js';
 import type { Source } from '../../../source/Source.js';
 import { stepFormats } from '../../format/steps.js';
-import type { Handlers } from '../../instruction.js';
 import { compileCall } from '../context.js';
 import { compileHandlers } from './faults.js';
 import type { Place } from './Place.js';
@@ -14,7 +13,7 @@ export function compileCallStep(step: Source, place: Place): Place {
   const { as } = step.parse(stepFormats.call);
   const { effect, input } = compileCall(step, 'call', place.scope, draft.context);
   if (as && !effect.output) step.at('as').failAtKey(`${effect.name} has no output. Remove "as".`);
-  const on: Handlers = new Map();
+  const on = new Map<string, number>();
   draft.code.emit(step, { op: 'call', effect, input, as, on }, input.reads);
   compileHandlers(step, [...effect.faults.keys()], on, place);
   const after = bindResult(step, effect.outputType, place);

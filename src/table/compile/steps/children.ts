@@ -1,8 +1,8 @@
 // The steps that make objects, and the one that deletes the children which are no longer wanted.
-import { compileTyped, readsOf } from '../../../cel/expression.js';
+import { type Expression, compileTyped, readsOf } from '../../../cel/expression.js';
 import { BOOL, listOf } from '../../../cel/valueType.js';
 import type { Source } from '../../../source/Source.js';
-import { type Handlers, WRITE_FAULTS } from '../../instruction.js';
+import { WRITE_FAULTS } from '../../instruction.js';
 import type { Resource } from '../../model.js';
 import { compileManifest } from '../context.js';
 import { childrenRead } from '../reads.js';
@@ -24,11 +24,9 @@ export function compileCreateOrApply(op: 'create' | 'apply', step: Source, place
     step.fail(`The prune before this would delete this ${resource.kind} on every pass. Put the prune after it.`);
   const watched = isChild ? [readChildren(step.at('owner'), resource, place)] : [];
   if (controller && !owner) step.at('controller').failAtKey('Say under "owner" who the controller is.');
-  const written = step.at(op).at('metadata').at('namespace').value;
-  const namespace =
-    resource.namespace ?? (typeof written === 'string' && !written.includes('${') ? written : undefined);
+  const namespace = resource.namespace ?? literalText(manifest.fields?.metadata?.fields?.namespace);
   const as = step.at('as').value as string | undefined;
-  const on: Handlers = new Map();
+  const on = new Map<string, number>();
   draft.code.emit(
     step,
     { op, resource, manifest, owner, controller, when, namespace, as, on },
@@ -36,6 +34,12 @@ export function compileCreateOrApply(op: 'create' | 'apply', step: Source, place
   );
   compileHandlers(step, WRITE_FAULTS, on, place);
   return bindResult(step, resource.type, place);
+}
+
+/** The text of a string that holds no `${}`. */
+function literalText(expression: Expression | undefined): string | undefined {
+  const parts = expression?.parts;
+  return parts?.every((part) => typeof part === 'string') ? parts.join('') : undefined;
 }
 
 export function compilePrune(step: Source, place: Place): void {

@@ -56,6 +56,7 @@ export function compileEdits(
       const patch: Expression = {
         ...fields,
         text: `{"status":${fields.text}}`,
+        fields: { status: fields },
         evaluate: (activation) => ({ status: fields.evaluate(activation) }),
       };
       return one({ type: 'merge', patch }, true, patch);

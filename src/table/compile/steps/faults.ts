@@ -4,7 +4,6 @@ import { compileTemplate } from '../../../cel/template.js';
 import { STRING, type ValueType, objectOf } from '../../../cel/valueType.js';
 import type { Source } from '../../../source/Source.js';
 import { suggest } from '../../../text/suggest.js';
-import type { Handlers } from '../../instruction.js';
 import type { Place } from './Place.js';
 
 export const FAULT: ValueType = objectOf({ name: STRING, message: STRING });
@@ -18,7 +17,7 @@ export function isAfterFault({ scope }: Place): boolean {
 }
 
 /** Compiles the step's `on` behind a jump that a success takes, and records in `on` where each handler begins. */
-export function compileHandlers(step: Source, faults: readonly string[], on: Handlers, place: Place): void {
+export function compileHandlers(step: Source, faults: readonly string[], on: Map<string, number>, place: Place): void {
   const { draft } = place;
   const entries = step.at('on').entries();
   if (entries.length === 0) return;

@@ -3,7 +3,7 @@ import { readsOf } from '../../../cel/expression.js';
 import { compileTemplate } from '../../../cel/template.js';
 import { STRING, objectOf } from '../../../cel/valueType.js';
 import type { Source } from '../../../source/Source.js';
-import { type Handlers, WRITE_FAULTS } from '../../instruction.js';
+import { WRITE_FAULTS } from '../../instruction.js';
 import { type EditStep, compileEdits } from './edits.js';
 import { compileHandlers } from './faults.js';
 import type { Place } from './Place.js';
@@ -19,14 +19,14 @@ const EVENT = objectOf({ type: { kind: 'string', values: ['Normal', 'Warning'] }
 export function compileEditStep(name: EditStep, step: Source, place: Place): void {
   const { code, context } = place.draft;
   const { target, reads } = targetOf(step.at('object'), place);
-  const on: Handlers = new Map();
+  const on = new Map<string, number>();
   // A step with handlers is a write of its own, so that they get only its faults.
   if (step.at('on').present) code.label();
   for (const compiled of compileEdits(name, step, target.resource, place.scope, context)) {
     const status = compiled.status && target.resource.statusSubresource;
     const last = code.mergeable;
     if (last?.op === 'edit' && last.target.variable === target.variable && last.status === status) {
-      last.edits.push(compiled.edit);
+      last.edits = [...last.edits, compiled.edit];
       last.target = { ...target, optional: target.optional && last.target.optional };
       last.reads = readsOf([last, compiled]);
     } else {
