@@ -84,7 +84,7 @@ test("a fault goes to its own steps, or else to the table's onFault", () => {
 
 test('a loop stops at its limit and says that more is left', () => {
   const { sent, pass } = run(`[{ forEach: "[1, 2, 3]", as: n, limit: 2, do: [status: { ships: "\${n}" }] }]`);
-  expect([sent.map(([, { status }]) => status.ships), pass.again]).toEqual([[1, 2], true]);
+  expect([sent.map(([, { status }]) => status.ships), pass.cutShort]).toEqual([[1, 2], true]);
 });
 
 test('the patch between two objects turns one into the other', () => {

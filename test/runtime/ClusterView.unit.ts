@@ -21,7 +21,7 @@ test.each([
       .store.replace(resourceVersion, uid ? [{ metadata: { ...name, uid, resourceVersion } }] : []);
   let woken = 0;
   list('1', before);
-  view.readCached({ resource, ...name, presenceOnly: true }, () => (woken += 1));
+  view.readCached({ resource, ...name, watch: true, presenceOnly: true }, () => (woken += 1));
   list('2', after);
   expect(woken).toBe(times);
 });
