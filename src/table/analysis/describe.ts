@@ -85,7 +85,7 @@ function describeInstruction(step: Instruction, known: Known): string | undefine
     case 'again':
       return 'decide again';
     case 'reply':
-      return `reply ${fieldsOf(step.value, '', known).join(', ') || 'nothing'}`;
+      return `reply ${fieldsOf(step.value, '', known).join(', ')}`;
     case 'refuse':
       return `refuse with ${filledIn(step.name, known)}`;
     case 'loop':
