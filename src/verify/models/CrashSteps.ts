@@ -3,14 +3,27 @@ import { changesBetween } from '../report/narration.js';
 import { type OpenCall, type Sentence, type State, type Transition, withEntry } from '../search/state.js';
 import type { Simulation } from './Simulation.js';
 
+function afterTakeover(state: State): State {
+  const lateCalls = Object.fromEntries(Object.entries(state.lateCalls).filter(([, entry]) => entry === 'open'));
+  return { ...state, takingOver: false, lateCalls, open: state.open.filter(({ inherited }) => !inherited) };
+}
+
 /** Crashes, and what follows from a call with no reply: it lands late, or its settle time passes. */
 export class CrashSteps {
   readonly #simulation: Simulation;
-  readonly #hasTakeover: boolean;
 
-  constructor(simulation: Simulation, hasTakeover: boolean) {
+  constructor(simulation: Simulation) {
     this.#simulation = simulation;
-    this.#hasTakeover = hasTakeover;
+  }
+
+  /** A takeover that nothing waits for, and that has nothing left to ask, is as good as over. */
+  withoutIdleTakeover(state: State): State {
+    const { waitingKinds, createdKinds } = this.#simulation;
+    const { takingOver, open, lateCalls, view } = state;
+    if (!takingOver || open.some(({ inherited }) => inherited) || Object.values(lateCalls).includes('inherited')) return state;
+    const unasked = Object.keys({ ...view.objects, ...view.lag }).filter((key) => !(key in lateCalls));
+    const mayAsk = (kind: string): boolean => createdKinds.has(kind) || unasked.some((key) => key.startsWith(`${kind} `));
+    return [...waitingKinds].some(mayAsk) ? state : afterTakeover(state);
   }
 
   landings(state: State): Transition[] {
@@ -26,13 +39,9 @@ export class CrashSteps {
 
   /** All settle times are as long, so that of the takeover ends first. */
   expiries(state: State): Transition[] {
-    const own = Object.entries(state.lateCalls).filter(([, entry]) => entry === 'open');
-    if (state.takingOver) {
-      const open = state.open.filter(({ inherited }) => !inherited);
-      const to = { ...state, takingOver: false, lateCalls: Object.fromEntries(own), open };
-      return [{ to, cost: 'fair', tell: () => [{ text: 'The settle time after the crash passes.' }] }];
-    }
-    return own.map(([key]) => ({
+    const tell = (): Sentence[] => [{ text: 'The settle time after the crash passes.' }];
+    if (state.takingOver) return [{ to: afterTakeover(state), cost: 'fair', tell }];
+    return Object.keys(state.lateCalls).map((key) => ({
       to: {
         ...state,
         lateCalls: withEntry(state.lateCalls, key, undefined),
@@ -67,7 +76,7 @@ export class CrashSteps {
           sleepers: {},
           checkpoints: {},
           items: {},
-          takingOver: this.#hasTakeover,
+          takingOver: true,
           lateCalls: entriesAtTakeover(controller),
           open: [...state.open, ...sent].map((call) => ({ ...call, inherited: true as const })),
         },

@@ -1,7 +1,7 @@
 import { type Checkpoint, type Pass, type Query, newPass } from '../../engine/pass.js';
 import { type Json, type KubeObject, nameOfKey } from '../../object/json.js';
 import { isPaused } from '../../reconcile/annotations.js';
-import { canBeUnsettled, lockKeyOf, unsettledForSweep, unsettledOf } from '../../reconcile/lateCalls.js';
+import { lockKeyOf, unsettledForSweep, unsettledOf } from '../../reconcile/lateCalls.js';
 import { keyOfItem, queryOfSubject, subjectOfItem } from '../../reconcile/subjects.js';
 import { topicsOfQuery } from '../../reconcile/wakeups.js';
 import type { Sweep, Table } from '../../table/model.js';
@@ -38,15 +38,11 @@ export class PassStarts {
   readonly #ofObject: (table: string, subject: string, start: Start) => Startable['starts'];
   readonly #ofItem: (sweep: string, item: Json, start: Start) => Startable['starts'];
   readonly #keysOfItem: (sweep: string, item: Json) => Pick<Startable, 'subject' | 'queueKey'>;
-  /** The kinds whose objects may have to wait for a late call. */
-  readonly #unsettling: ReadonlySet<string>;
 
   constructor(simulation: Simulation, lists: SweepLists) {
-    const { interner, controller } = simulation;
+    const { interner } = simulation;
     this.#simulation = simulation;
     this.#lists = lists;
-    const kinds = [...controller.tables, ...controller.sweeps].map(({ resource }) => resource.kind);
-    this.#unsettling = new Set(kinds.filter((kind) => canBeUnsettled(controller, kind)));
     this.#ofObject = interner.memoize((name, subject, { view, now, unsettled, checkpoint }) => {
       const passes = simulation.passesOf(name);
       const table = passes.program as Table;
@@ -64,11 +60,6 @@ export class PassStarts {
       const sweep = simulation.passesOf(name).program as Sweep;
       return { subject: subjectOfItem(sweep, item).key, queueKey: `${name} ${keyOfItem(sweep, item)}` };
     });
-  }
-
-  /** Whether a crash leaves anything to wait for. */
-  get hasTakeover(): boolean {
-    return this.#unsettling.size > 0;
   }
 
   queueKeyOf({ program }: Passes, subject: string, { values }: Pass): string {
@@ -124,7 +115,7 @@ export class PassStarts {
 
   #startOf(state: State, { resource }: Table | Sweep, subject: string, queueKey: string): Start {
     const entry = state.lateCalls[lockKeyOf(this.#simulation.controller, subject)];
-    const unsettled = this.#unsettling.has(resource.kind) && unsettledOf(entry, state.takingOver);
+    const unsettled = this.#simulation.waitingKinds.has(resource.kind) && unsettledOf(entry, state.takingOver);
     return { view: state.view, now: state.now, unsettled, checkpoint: state.checkpoints[queueKey] };
   }
 

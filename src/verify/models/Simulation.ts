@@ -5,6 +5,7 @@ import type { Reply } from '../../engine/pass.js';
 import type { ReadRequest } from '../../engine/reading.js';
 import type { Json, JsonObject, KubeObject } from '../../object/json.js';
 import { isSelected } from '../../object/watchSelector.js';
+import { canBeUnsettled } from '../../reconcile/lateCalls.js';
 import { refusalOfRead } from '../../reconcile/reads.js';
 import { watchSelectorOf } from '../../table/agent.js';
 import {
@@ -21,7 +22,7 @@ import { messageOf } from '../../text/messageOf.js';
 import { Interner } from '../search/Interner.js';
 import type { View } from '../search/state.js';
 import { currentAnswer } from './cache.js';
-import { type LaggingKinds, laggingKindsOf } from './laggingKinds.js';
+import { type LaggingKinds, createdKindsOf, laggingKindsOf } from './scenarioKinds.js';
 import type { Model } from './Model.js';
 import { Passes } from './Passes.js';
 
@@ -39,6 +40,9 @@ export class Simulation {
   /** Those that the scenario runs. */
   readonly tables: readonly Table[];
   readonly lagging: LaggingKinds;
+  readonly createdKinds: ReadonlySet<string>;
+  /** The kinds whose objects may have to wait for a late call. */
+  readonly waitingKinds: ReadonlySet<string>;
   /** What an effect does to the outside system, and replies. */
   readonly call: (effect: string, input: JsonObject, outside: Json) => { reply: Reply; outside: Json };
   readonly #passes = new Map<Runnable | string, Passes>();
@@ -57,7 +61,11 @@ export class Simulation {
     this.controller = controller;
     this.verification = { ...verification, functions };
     this.tables = controller.tables.filter(({ name }) => scenario.tables?.includes(name) ?? true);
-    this.lagging = laggingKindsOf({ ...controller, tables: this.tables }, scenario);
+    const running = { ...controller, tables: this.tables };
+    this.lagging = laggingKindsOf(running, scenario);
+    this.createdKinds = createdKindsOf(running, scenario);
+    const kinds = [...this.tables, ...controller.sweeps].map(({ resource }) => resource.kind);
+    this.waitingKinds = new Set(kinds.filter((kind) => canBeUnsettled(controller, kind)));
     for (const program of programsOf(controller)) this.#passes.set(program.name, this.#newPasses(program));
     const methods = new Map(
       [...controller.effects].map(([name, { group, method }]) => [

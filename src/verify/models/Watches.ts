@@ -1,8 +1,8 @@
 import { type Json, type KubeObject, keyOf, objectKey, splitPath } from '../../object/json.js';
 import { topicsOfChange } from '../../reconcile/wakeups.js';
 import { watchesOf } from '../../table/analysis/access.js';
-import { onlyComparesGenerations, withRankedGenerations } from '../search/generations.js';
 import { type State, withEntry } from '../search/state.js';
+import { History } from './History.js';
 import type { Simulation } from './Simulation.js';
 import { asStale, outdated } from './versions.js';
 
@@ -29,12 +29,11 @@ export class Watches {
   readonly #simulation: Simulation;
   readonly #topicsOf: (change: Change) => string[];
   readonly #outdate: <T>(holder: T, uid: string) => T;
-  readonly #historyAfter: (history: readonly (KubeObject | null)[], before: KubeObject | null) => (KubeObject | null)[];
+  readonly #history: History;
 
   constructor(simulation: Simulation) {
     const { interner, controller } = simulation;
     const watches = watchesOf([controller]);
-    const ranks = onlyComparesGenerations(controller);
     this.#simulation = simulation;
     this.#topicsOf = interner.memoize(({ before, after }) => {
       const [was, is] = [before, after].map((it) => (it && simulation.sees(it) ? it : undefined));
@@ -47,10 +46,7 @@ export class Watches {
     this.#outdate = interner.memoize(<T>(holder: T, uid: string) =>
       interner.intern(outdated(holder as Json, uid) as T),
     );
-    this.#historyAfter = interner.memoize((history, before) => {
-      const past = interner.intern(before && asStale(ranks ? withRankedGenerations(before) : before));
-      return interner.intern([...new Set([...interner.intern(history), past])]);
-    });
+    this.#history = new History(simulation);
   }
 
   /** Stores the change. The pass that works on `quietFor` is not woken by it. */
@@ -58,7 +54,7 @@ export class Watches {
     const { before, after } = change;
     const { kind, metadata } = (before ?? after) as KubeObject;
     const key = objectKey(kind, metadata);
-    const { leader, followers } = this.#simulation.lagging;
+    const { leader } = this.#simulation.lagging;
     const { objects, lag } = state.view;
     const outdate = <T>(holders: Readonly<Record<string, T>>): Readonly<Record<string, T>> =>
       before ? mapValues(holders, (holder) => this.#outdate(holder, metadata.uid)) : holders;
@@ -69,9 +65,7 @@ export class Watches {
         objects: withEntry(objects, key, after ?? undefined),
         lag: leader.has(kind) ? withEntry(lag, key, [...(lag[key] ?? []), before && asStale(before)]) : lag,
       },
-      history: followers.has(kind)
-        ? withEntry(state.history, key, this.#historyAfter(state.history[key] ?? [], before))
-        : state.history,
+      history: withEntry(state.history, key, this.#history.after(state.history[key] ?? [], before, after)),
       workers: outdate(state.workers),
       checkpoints: outdate(state.checkpoints),
       procedureCalls: mapValues(state.procedureCalls, (call) => ({

@@ -36,7 +36,7 @@ export class StateSpace {
     this.#starts = new PassStarts(simulation, this.#lists);
     this.#controller = new ControllerSteps(simulation, cluster, this.#lists, this.#starts);
     this.#outside = new OutsideSteps(simulation, cluster);
-    this.#crashes = new CrashSteps(simulation, this.#starts.hasTakeover);
+    this.#crashes = new CrashSteps(simulation);
     const rank = interner.memoize((object: KubeObject) => interner.intern(withRankedGenerations(object)));
     const heldIn = interner.memoize((holder: object) => new Set(uidsIn(holder as Json)));
     const compares = onlyComparesGenerations(controller);
@@ -106,7 +106,7 @@ export class StateSpace {
       state.open.length < 2 ? state.open : state.open.toSorted((a, b) => interner.numberOf(a) - interner.numberOf(b));
     const items = this.#lists.after(state.items, view.objects, outside);
     return interner.intern({
-      ...state,
+      ...this.#crashes.withoutIdleTakeover(state),
       view: this.#ranked(view, workers, state.checkpoints),
       outside,
       workers,

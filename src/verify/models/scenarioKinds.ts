@@ -1,0 +1,52 @@
+import type { Bindings, Controller, Runnable } from '../../table/model.js';
+import type { Scenario } from '../../table/verification.js';
+
+/** The kinds that a scenario reads from a cache. Remembering the past of any other only adds states. */
+export interface LaggingKinds {
+  /** By tables and sweeps. */
+  leader: ReadonlySet<string>;
+  /** Every replica serves these two. */
+  guards: ReadonlySet<string>;
+  procedures: ReadonlySet<string>;
+}
+
+function kindsCachedFor({ reads, code = [] }: Bindings & Partial<Pick<Runnable, 'code'>>): string[] {
+  return [
+    ...[...reads.values()].flatMap(({ live, resource }) => (live ? [] : [resource.kind])),
+    ...code.flatMap((step) => (step.op === 'apply' && step.owner ? [step.resource.kind] : [])),
+  ];
+}
+
+function kindsWrittenBy({ code, facts }: Runnable): string[] {
+  return [
+    ...code.flatMap((step) => ('target' in step ? step.target.resource : 'resource' in step ? step.resource : [])),
+    ...facts.flatMap((fact) => (fact.form === 'dryRun' ? fact.resource : [])),
+  ].map(({ kind }) => kind);
+}
+
+function proceduresIn({ moves }: Scenario): Runnable[] {
+  return moves.flatMap(({ asks }) => asks?.procedure ?? []);
+}
+
+function writersIn({ tables, sweeps }: Controller, scenario: Scenario): Runnable[] {
+  return [...tables, ...sweeps, ...proceduresIn(scenario), ...scenario.moves.flatMap(({ steps }) => steps ?? [])];
+}
+
+/** The kinds of which a new object can appear. */
+export function createdKindsOf(controller: Controller, scenario: Scenario): Set<string> {
+  const steps = writersIn(controller, scenario).flatMap(({ code }) => code);
+  return new Set(steps.flatMap((step) => (step.op === 'create' || step.op === 'apply' ? step.resource.kind : [])));
+}
+
+export function laggingKindsOf(controller: Controller, scenario: Scenario): LaggingKinds {
+  const { tables, sweeps, guards } = controller;
+  const written = new Set(writersIn(controller, scenario).flatMap(kindsWrittenBy));
+  return {
+    leader: new Set([
+      ...tables.map(({ resource }) => resource.kind),
+      ...[...tables, ...sweeps, ...sweeps.map(({ list }) => list)].flatMap(kindsCachedFor),
+    ]),
+    guards: new Set(guards.filter(({ resource }) => written.has(resource.kind)).flatMap(kindsCachedFor)),
+    procedures: new Set(proceduresIn(scenario).flatMap(kindsCachedFor)),
+  };
+}
