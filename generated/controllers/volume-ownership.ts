@@ -56,6 +56,14 @@ export interface CnsDiskExistsInput {
 
 export type CnsDiskExistsOutput = boolean;
 
+export interface CnsListedAsInput {
+  diskPath: string;
+  diskUUID?: string;
+  vCenter?: string;
+}
+
+export type CnsListedAsOutput = string;
+
 export interface CnsSurveyInput {
   volumeIDs: string[];
 }
@@ -145,6 +153,11 @@ export interface CnsEffects {
    * @throws EffectFault: Unreachable, Refused, Unusable
    */
   diskExists(input: CnsDiskExistsInput, context: EffectContext): Promise<CnsDiskExistsOutput>;
+  /**
+   * The ID under which the catalog has the disk at this path, or the empty string. It reads the catalog of a whole datastore, and finds nothing on a server whose catalog gives no paths.
+   * @throws EffectFault: Unreachable, Refused, Unusable
+   */
+  listedAs(input: CnsListedAsInput, context: EffectContext): Promise<CnsListedAsOutput>;
   /**
    * Whether the catalog has each of many volumes, asked in batches. Leaves out those that may be on a vCenter that is down.
    * @throws EffectFault: Unreachable, Refused, Unusable

@@ -52,7 +52,7 @@ methods:
     readOnly: true
     deadline: ${settings.callDeadline}
     faults: *faults
-    input:
+    input: &disk
       type: object
       required: [diskPath]
       properties:
@@ -60,6 +60,16 @@ methods:
         diskUUID: { type: string }
         vCenter: { type: string }
     output: { type: boolean }
+
+  listedAs:
+    description: >-
+      The ID under which the catalog has the disk at this path, or the empty string. It reads the catalog of a whole
+      datastore, and finds nothing on a server whose catalog gives no paths.
+    readOnly: true
+    deadline: ${settings.callDeadline}
+    faults: *faults
+    input: *disk
+    output: { type: string }
 
   survey:
     description: Whether the catalog has each of many volumes, asked in batches. Leaves out those that may be on a vCenter that is down.

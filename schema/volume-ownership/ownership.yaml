@@ -81,7 +81,8 @@ facts:
     value: >-
       (path == "" || path == saved[?"interlock.dev/located-at"].orValue(""))
       && result.exists(record, record.?diskPath.orValue(path) != path)
-  diskExists: { probe: cns.diskExists, with: { diskPath: "${path}", diskUUID: "${uuid}", vCenter: "${vCenter}" } }
+  diskExists: { probe: cns.diskExists, with: &file { diskPath: "${path}", diskUUID: "${uuid}", vCenter: "${vCenter}" } }
+  foundAsOther: { probe: cns.listedAs, with: *file, value: '!(result in ["", self.spec.volumeID])' }
 
 rows:
   - name: protect-claim
@@ -187,6 +188,12 @@ rows:
           - name: path-unknown
             when: { hasPath: false }
             do: [fail: the disk is outside CNS and its path is unknown; set spec.diskPath]
+          - name: found-under-other-id
+            description: The disk may have come back with no register of ours, or after one whose answer was never stored.
+            when: { foundAsOther: true }
+            do:
+              - { call: cns.listedAs, with: *file, as: listedID }
+              - fail: CNS lists the disk as ${listedID}
           - name: keep-green
             description: The spec changed, for a second VM say, and the disk is still out.
             when: { owner: VMManaged, succeeded: true }

@@ -286,7 +286,7 @@ scenarios:
     outside: *outOfCns
     gates: *on
     moves: [gate-off, detach-1, snapshot, delete-claim, resize, attach-to-node, release, delete-volume, finish-resize]
-    bounds: { faults: 0, edits: 3 }
+    bounds: { faults: 1, edits: 3 }
 
   - name: moved-disk
     objects: *resting
@@ -300,8 +300,8 @@ scenarios:
     objects: *attached
     outside: *outOfCns
     gates: *on
-    moves: [detach-1, register-anew, attach-anyway]
-    bounds: { faults: 0, edits: 3 }
+    moves: [detach-1, register-anew, attach-1, attach-anyway]
+    bounds: { faults: 1, edits: 3 }
     waives: *listedByOthers
 
   - name: call-after-settle-time
@@ -310,7 +310,7 @@ scenarios:
     outside: *inCns
     gates: *on
     moves: [attach-1, detach-1, stray, stray-unrecorded]
-    bounds: { faults: 0, edits: 3 }
+    bounds: { faults: 1, edits: 3 }
     waives:
       out-has-finalizer: it assumes that calls land within the settle time
       out-has-claim-finalizer: it assumes that calls land within the settle time
@@ -321,7 +321,7 @@ scenarios:
     outside: *outOfCns
     gates: *on
     moves: [detach-1, strip-finalizer, strip-claim-finalizer, edit-id, blank-path, correct-path]
-    bounds: { faults: 0, edits: 2 }
+    bounds: { faults: 1, edits: 2 }
     waives: &tampered
       green-has-finalizer-and-path: people remove both
       out-has-finalizer: people remove it
@@ -354,7 +354,7 @@ scenarios:
     outside: { disks: { a: { id: v, path: "[ds] a.vmdk", listed: false, pendingPath: "[ds] a.vmdk" } } }
     gates: *on
     moves: [detach-1, delete-info, edit-id, snapshot, resize]
-    bounds: { faults: 0, edits: 2 }
+    bounds: { faults: 1, edits: 2 }
     waives:
       <<: *tampered
       policy-survives: the other controller saved none

@@ -72,23 +72,15 @@ export class Catalog {
     const found: ListedVolume[] = [];
     for (let from = 0; from < volumeIDs.length; from += MAX_IDS_IN_A_QUERY) {
       const ids = volumeIDs.slice(from, from + MAX_IDS_IN_A_QUERY).map((id) => volumeId('volumeIds', id));
-      let cursor: Xml | undefined =
-        ids.length > 1 ? element('cursor', [field('offset', 0), field('limit', MAX_IDS_IN_A_QUERY)]) : undefined;
-      do {
-        const page: Xml = await this.#session.call(
-          cns('CnsQueryVolume', element('filter', [ids, cursor], 'CnsQueryFilter')),
-          signal,
-        );
-        const volumes = page.all('returnval/volumes');
-        found.push(...volumes.map(listedVolumeOf));
-        const next = ['offset', 'limit', 'totalRecords'].map((name) =>
-          field(name, page.textAt(`returnval/cursor/${name}`)),
-        );
-        cursor =
-          volumes.length > 0 && Number(next[0]?.text) < Number(next[2]?.text) ? element('cursor', next) : undefined;
-      } while (cursor);
+      found.push(...(await this.#matching(ids, ids.length > 1, signal)));
     }
     return found;
+  }
+
+  /** Every volume that is listed on one of these datastores, or on any if none is given. CNS has no query by path. */
+  onDatastores(datastores: readonly Reference[], signal: AbortSignal): Promise<ListedVolume[]> {
+    const criteria = datastores.map((datastore) => reference('datastores', datastore));
+    return this.#matching(criteria, true, signal);
   }
 
   /** Where the disk is now, if the server has this call. */
@@ -180,6 +172,25 @@ export class Catalog {
   async acknowledge(volumeID: string, signal: AbortSignal): Promise<void> {
     if (await this.offersTwoPhase(signal))
       await mutate(this.#session, cns('CnsAcknowledgeUnregister', volumeId('volumeIds', volumeID)), signal);
+  }
+
+  async #matching(criteria: Xml[], many: boolean, signal: AbortSignal): Promise<ListedVolume[]> {
+    const found: ListedVolume[] = [];
+    let cursor = many ? element('cursor', [field('offset', 0), field('limit', MAX_IDS_IN_A_QUERY)]) : undefined;
+    do {
+      const page: Xml = await this.#session.call(
+        cns('CnsQueryVolume', element('filter', [criteria, cursor], 'CnsQueryFilter')),
+        signal,
+      );
+      const volumes = page.all('returnval/volumes');
+      found.push(...volumes.map(listedVolumeOf));
+      const next = ['offset', 'limit', 'totalRecords'].map((name) =>
+        field(name, page.textAt(`returnval/cursor/${name}`)),
+      );
+      cursor =
+        volumes.length > 0 && Number(next[0]?.text) < Number(next[2]?.text) ? element('cursor', next) : undefined;
+    } while (cursor);
+    return found;
   }
 
   async #change(call: SoapCall, signal: AbortSignal): Promise<Xml> {

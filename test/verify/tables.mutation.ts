@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { start } from '../support/interlock.js';
+import { findingsOfMutant } from '../support/mutant.js';
 
 const ONE_WRITE = 'Both steps are part of one write.';
 const SWEEP_ACKNOWLEDGES =
@@ -62,3 +63,10 @@ test.concurrent.each(Object.keys(HARMLESS))(
   },
   1_800_000,
 );
+
+test.each([0, 1])('verify catches a table that never looks the disk up by its path, with %i faults', async (faults) => {
+  const mutant = ['volume-ownership/ownership.yaml', '!(result in ["", self.spec.volumeID])', 'result == "-"'] as const;
+  expect(await findingsOfMutant(...mutant, '--scenario=other-id', `--faults=${faults}`)).toContain(
+    'phase-tells-the-truth',
+  );
+});

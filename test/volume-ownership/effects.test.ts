@@ -104,6 +104,20 @@ test('two vCenters are each trusted by their own thumbprint, with odd passwords,
   expect(await ask()).toEqual([[], []]);
 });
 
+test("a disk's ID is found by its path on any page of the catalog, but not for another disk at that path", async () => {
+  const { cns, provision, tell } = await startEffects('127.0.0.1');
+  await tell(0, 'PATCH', '/server', { pageLimit: 2 });
+  for (let others = 0; others < 4; others += 1) await provision();
+  const volumeID = await provision();
+  const disk = await cns.locate({ volumeID }, context);
+  await cns.unregister({ volumeID, ...disk }, context);
+  expect(await cns.listedAs(disk, context)).toBe('');
+  await tell(0, 'PATCH', `/volumes/${volumeID}`, { inCatalog: true, newID: 'another-id' });
+  expect(await cns.listedAs(disk, context)).toBe('another-id');
+  expect(await cns.listedAs({ ...disk, diskUUID: '0'.repeat(32) }, context)).toBe('');
+  expect(await cns.listedAs({ diskPath: '[no such datastore] a.vmdk' }, context)).toBe('');
+});
+
 test('the model gives what the real effects give on the simulator, for seeded random sequences', async () => {
   const { cns, provision, tell } = await startEffects('127.0.0.1');
   const methods = Object.keys(model.effects.cns);

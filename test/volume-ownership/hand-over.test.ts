@@ -260,6 +260,15 @@ describe('failures', () => {
     expect(await rig.simulator('GET', '/volumes/another-id')).toMatchObject({ inCatalog: true });
   });
 
+  test('a disk that came back under another ID with no register of ours is not green for the next VM', async () => {
+    const volume = await rig.withVm();
+    volume.exempt = true;
+    await volume.changeDisk({ inCatalog: true, newID: 'unasked-id' });
+    await volume.attach('vm-2');
+    await volume.fails('VMManaged', /lists the disk as unasked-id/);
+    expect(volume.calls('CnsCreateVolume')).toEqual([]);
+  });
+
   test('an edited volume ID is reported, and neither CNS nor the other volume is touched', async () => {
     const [volume, other] = [await rig.withCsi(), await rig.withCsi()];
     const before = await other.info();

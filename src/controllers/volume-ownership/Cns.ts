@@ -1,7 +1,7 @@
 import { type EffectContext, EffectFault, type Logger } from 'kube-interlock';
 import type * as cns from '../../../generated/controllers/volume-ownership.js';
 import type { Backing } from '../../vsphere/createSpec.js';
-import { folderUrl } from '../../vsphere/diskNames.js';
+import { folderUrl, parseDiskPath } from '../../vsphere/diskNames.js';
 import { TransportError, UnusableError, VCenterFault } from '../../vsphere/errors.js';
 import { findListed, firstFound } from '../../vsphere/findListed.js';
 import type { VCenter, VSphere } from '../../vsphere/VSphere.js';
@@ -70,6 +70,23 @@ export class Cns implements cns.CnsEffects {
 
   diskExists(input: cns.CnsDiskExistsInput, { signal }: EffectContext): Promise<boolean> {
     return declaring(async () => (await this.#findFile(input, signal)) !== undefined);
+  }
+
+  listedAs(input: cns.CnsListedAsInput, { signal }: EffectContext): Promise<string> {
+    const diskPath = input.diskPath.trim();
+    const askOne = async ({ catalog, inventory }: VCenter): Promise<string | undefined> => {
+      // If this user cannot see the datastore, the whole catalog is read.
+      const datastores = await inventory.findDatastores(parseDiskPath(diskPath).datastore, signal);
+      for (const { volumeID, diskPath: notedPath } of await catalog.onDatastores(datastores, signal)) {
+        if (notedPath !== diskPath) continue;
+        // Either disk may have been moved since its path was noted, and its file name used again.
+        const livePath = (await catalog.livePath(volumeID, signal)) ?? diskPath;
+        if (livePath === diskPath && (await inventory.findDisk(diskPath, signal, { uuid: input.diskUUID })))
+          return volumeID;
+      }
+      return undefined;
+    };
+    return declaring(async () => (await firstFound(this.#vSphere.vCenters(input.vCenter), askOne)) ?? '');
   }
 
   survey({ volumeIDs }: cns.CnsSurveyInput, { signal }: EffectContext): Promise<cns.CnsSurveyOutput> {

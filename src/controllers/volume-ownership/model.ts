@@ -31,6 +31,7 @@ const model: VolumeOwnershipModel = {
       },
       isListed: ({ volumeID }, outside) => listed(outside, volumeID) !== undefined,
       diskExists: ({ diskPath }, outside) => find(outside, (disk) => disk.path === diskPath) !== undefined,
+      listedAs: ({ diskPath }, outside) => find(outside, (disk) => disk.path === diskPath && disk.listed)?.id ?? '',
       survey: ({ volumeIDs }, outside) =>
         volumeIDs.map((volumeID) => ({ volumeID, listed: listed(outside, volumeID) !== undefined })),
       listPending: ({ volumeID }, { disks }) =>
