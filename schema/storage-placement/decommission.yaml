@@ -29,6 +29,15 @@ reads:
   awaited: >-
     cel.bind(keys, residents.map(c, c.metadata["namespace"] + "/" + c.metadata.name),
     keys + reservationsOn(self).filter(entry, !has(entry.from) && !(entry.claim in keys)).map(entry, entry.claim))
+  # A call of place-claim has reserved room here and has not annotated the claim. It may yet, or it may have died.
+  promises: reservationsOn(self).filter(entry, !has(entry.from) && !residents.exists(c, c.metadata.uid == entry.uid))
+  unplaced:
+    kind: PersistentVolumeClaim
+    names: ${promises.map(entry, entry.claim)}
+    live: true
+    where: >-
+      promises.exists(entry, entry.uid == it.metadata.uid && entry.?version.orValue("") == versionOf(it))
+      && cel.bind(named, it.metadata.?annotations[?poolKey].orValue(""), named == "" || named.startsWith(marker))
   pods: { kind: Pod, watch: false }
   onPool: volumesOnPool(here, allClaims, ownVolumes)
 
@@ -58,6 +67,7 @@ facts:
     && target != null && !target.?spec.parameters[?"decommMode"].hasValue() && !target.?status.error.hasValue()
   due: { after: "timestamp(notes[dueKey])" }
   hasVolumes: cel.bind(on, volumesOnPool(here, residents, residentVolumes), size(on.found) + size(on.missing) > 0)
+  hasUnplaced: size(unplaced) > 0
   expectsVolumes: size(awaited) > 0
   lacksVolumes: size(onPool.missing) > 0
 
@@ -159,6 +169,12 @@ rows:
                           interlock.dev/reservations: >-
                             ${reserve(pool, plan.moves.filter(m, m.pool == pool.metadata.name).map(m, {"claim": m.claim, "size": m.size, "from": here}))}
               - { forEach: plan.moves, as: next, limit: 1000000, do: [{ run: record-move, with: { moving: "${next.claim}" } }] }
+          - name: cancel-placement
+            description: >-
+              The call's write is conditional on the claim, so any change to the claim stops it. A call that still runs
+              then decides again.
+            when: { hasUnplaced: true }
+            do: [{ forEach: unplaced, as: promised, limit: 1000000, do: [run: cancel-placement] }]
           - name: await-volumes
             when: { expectsVolumes: true }
             waitsFor: the claims that are placed here to get their volumes, or to go
@@ -178,7 +194,18 @@ sequences:
   record-move:
     - object: moving
       patch: { metadata: { annotations: { cns.vmware.com/migrate-to-storagepool: "${next.pool}", interlock.dev/migration-due: "${now}" } } }
-      on: { Forbidden: &unwritable [{ run: fail, with: { reason: "${fault.message}" } }, dismiss: fault], Invalid: *unwritable }
+      on: &ifUnwritable { Forbidden: &unwritable [{ run: fail, with: { reason: "${fault.message}" } }, dismiss: fault], Invalid: *unwritable }
+
+  # A marker that is there already is removed, as writing it again would not change the claim.
+  cancel-placement:
+    - object: promised
+      patch:
+        metadata:
+          annotations:
+            failure-domain.beta.vmware.com/storagepool: >-
+              ${promised.metadata.?annotations[?poolKey].orValue("") == marker + "Generic" ? dyn(null) : marker + "Generic"}
+      on: *ifUnwritable
+    - patch: { metadata: { annotations: { interlock.dev/reservations: "${withdraw(self, promised)}" } } }
 
   attempt:
     - object: claim

@@ -174,7 +174,7 @@ scenarios:
       - *late
       - *class
     moves: [place-late, ask, provision]
-    bounds: { faults: 0, edits: 2 }
+    bounds: { faults: 1, edits: 2 }
 
   - name: two-placements
     description: Two calls, at any replicas, for the last room. One claim is bound before the capacity falls.
@@ -192,7 +192,7 @@ scenarios:
       - { <<: *late, metadata: { namespace: app, name: other, annotations: *apart } }
       - *class
     moves: [place-late, place-other, provision, refresh]
-    bounds: { faults: 0, edits: 3 }
+    bounds: { faults: 1, edits: 3 }
 
   - name: two-drains
     gates: *on
@@ -255,5 +255,5 @@ scenarios:
     gates: *on
     outside: { disks: {} }
     objects: [*detaching, *one]
-    bounds: { faults: 0, edits: 0 }
+    bounds: { faults: 1, edits: 0 }
     waives: *mayFail

@@ -109,6 +109,20 @@ test('a claim that is placed but not yet bound holds off done, and other pools w
   await areOn(site, [volumeHandle], ['a']);
 });
 
+test('a call that has reserved room and gets no further does not hold up the drain, and then decides again', async () => {
+  const { site } = await withVolumes([]);
+  await site.claim('v0', '1Gi');
+  const annotating = rig.cluster.api.hold('before', ({ body }) => body.includes(`"${POOL}":"${site.named('old')}"`));
+  const placing = site.place('v0');
+  await annotating.hit;
+  await setMode(site, 'evacuateAll');
+  await ends(site, { status: 'done' });
+  expect(await site.poolOf('v0')).toBe('FAILED_PLACEMENT-Generic');
+  annotating.release();
+  await placing;
+  expect(await site.poolOf('v0')).toBe('a');
+});
+
 test('a cancel lets the running move end, starts no other, and writes no result', async () => {
   const { site, handles } = await withVolumes(['2Gi', '1Gi']);
   const arrival = rig.cluster.api.hold('before', ({ body }) => body.includes(`"${POOL}":"${site.id}`));

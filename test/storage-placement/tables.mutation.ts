@@ -55,6 +55,22 @@ test.each([
     'done-means-empty',
   ],
   [
+    'a drain that waits for a placement whose call has died',
+    'decommission',
+    'size(unplaced) > 0',
+    'size(unplaced) < 0',
+    'placed-on-the-source',
+    'every-request-is-answered',
+  ],
+  [
+    'a reservation that is withdrawn while its call can still annotate the claim',
+    'decommission',
+    '    - object: promised\n',
+    '    - object: self\n',
+    'placed-on-the-source',
+    'done-means-empty',
+  ],
+  [
     'a turn that is taken in one step',
     'decommission',
     'interlock.dev/drain: Next',
