@@ -134,7 +134,7 @@ scenarios:
       - { <<: *soft, metadata: { name: mislabelled, labels: *label }, spec: { machineRef: b, operationKind: SoftReboot } }
       - { <<: *soft, metadata: { name: unlabelled } }
       - { <<: *soft, metadata: { name: leaving, labels: *label, finalizers: [example.com/other], deletionTimestamp: "2029-01-01T00:00:00Z" } }
-    bounds: { faults: 0, edits: 0 }
+    bounds: { faults: 1, edits: 0 }
 
   - name: repave
     description: The counter is due, and may rise again with a third version.
@@ -162,7 +162,9 @@ scenarios:
     bounds: { faults: 1, edits: 2, deadlines: 1 }
 
   - name: cure
-    description: A version that works is pinned, at any moment of the tries with one that does not.
+    description: >-
+      A version that works is pinned, at any moment of the tries with one that does not.
+      It allows no fault, because those tries use up any bound on deadlines, and the retry of a failed build needs one more.
     outside: *asked
     objects: [*due, *node, *broken, *three]
     moves: [roll-on]

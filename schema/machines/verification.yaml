@@ -147,14 +147,14 @@ scenarios:
   - name: bmc-removed
     objects: [*withBmc, *password, *hard]
     moves: [remove-bmc]
-    bounds: { faults: 0, edits: 1, deadlines: 0 }
+    bounds: { faults: 1, edits: 1, deadlines: 0 }
     waives: { host-is-on: nothing can reach it }
 
   - name: registration
     objects: [*withBmc]
     tables: [machine-power]
     moves: [register, register-itself]
-    bounds: { faults: 0, edits: 1 }
+    bounds: { faults: 1, edits: 1 }
 
   - name: no-password
     objects: [*withBmc, *hard]
@@ -171,7 +171,7 @@ scenarios:
     objects:
       - { kind: Machine, metadata: { name: &long a-machine-whose-name-is-longer-than-the-sixty-three-characters-of-a-label } }
       - { kind: MachineOperation, metadata: { name: op }, spec: { machineRef: *long, operationKind: SoftReboot } }
-    bounds: { faults: 0, edits: 0 }
+    bounds: { faults: 1, edits: 0 }
 
   - name: versioning
     description: The template is edited while a Machine takes a version, and versions are deleted.
@@ -193,7 +193,7 @@ scenarios:
         status: { deployed: true, deployedMachines: 0 }
       - { <<: *one, metadata: { name: web-v2 }, spec: { version: 2, template: *first } }
     moves: [delete-version, pin-first]
-    bounds: { faults: 0, edits: 1 }
+    bounds: { faults: 1, edits: 1 }
 
   - name: selection
     objects:
@@ -201,7 +201,7 @@ scenarios:
       - { kind: Machine, metadata: { name: a }, status: { phase: Joining, configuration: { versionName: old } } }
       - { kind: Node, metadata: { name: a } }
     moves: [delete-node]
-    bounds: { faults: 0, edits: 1 }
+    bounds: { faults: 1, edits: 1 }
 
   - name: roll-out
     description: Two Machines follow version 1, and there is a version 2. A repave may fail, and a person may step in.
@@ -228,7 +228,7 @@ scenarios:
     objects: [*rolling, *one, *two, *follower, { <<: *follower, metadata: { name: b, annotations: *following } }]
     tables: [roll-out, versioning]
     moves: [repave, edit-template]
-    bounds: { faults: 0, edits: 1 }
+    bounds: { faults: 1, edits: 1 }
 
   - name: paused-roll-out
     objects:
@@ -238,12 +238,12 @@ scenarios:
       - *follower
       - { <<: *follower, metadata: { name: b, annotations: { interlock.dev/following: web-v2 } } }
     tables: [roll-out, machine-assignment]
-    bounds: { faults: 0, edits: 0 }
+    bounds: { faults: 1, edits: 0 }
 
   - name: held-by-others
     description: Both are deleted, and have someone else's finalizer.
     objects:
       - { <<: *web, metadata: &deleted { name: web, finalizers: [example.com/other], deletionTimestamp: "2029-01-01T00:00:00Z" } }
       - { kind: Machine, metadata: { <<: *deleted, name: a } }
-    bounds: { faults: 0, edits: 0 }
+    bounds: { faults: 1, edits: 0 }
     waives: { template-has-a-version: it is on its way out }

@@ -446,7 +446,7 @@ scenarios:
     description: Pods come and go, past a stale lock too, and a StatefulSet makes the source again.
     objects: &ready [*pv, *source, *pinned, *greeted]
     moves: [kubernetes, start-pod, start-other-pod, stop-pod, re-create]
-    bounds: { faults: 0, edits: 2 }
+    bounds: { faults: 1, edits: 2 }
 
   - name: busy-source
     objects:
@@ -458,7 +458,7 @@ scenarios:
         metadata: { name: info }
         spec: { volumeID: v, pvName: pv, pvcName: data, pvcNamespace: old }
     moves: [kubernetes, attach-vm, resize, clone, strip-lock]
-    bounds: { faults: 0, edits: 1 }
+    bounds: { faults: 1, edits: 1 }
 
   - name: vm-holds-on
     objects:
@@ -470,7 +470,7 @@ scenarios:
         metadata: { name: info }
         spec: { volumeID: v, pvName: pv, pvcName: data, pvcNamespace: old, vms: [{ vmName: vm }] }
     moves: [kubernetes, detach-vm]
-    bounds: { faults: 0, edits: 1 }
+    bounds: { faults: 1, edits: 1 }
 
   - name: roll-back
     description: The target cannot be made, and the requester gives up.
@@ -523,7 +523,7 @@ scenarios:
     description: Someone removes our finalizer, and then the object.
     objects: *ready
     moves: [kubernetes, strip-request, strip-approval, give-up, withdraw]
-    bounds: { faults: 0, edits: 2 }
+    bounds: { faults: 1, edits: 2 }
     waives: &forced
       policy-ends-as-it-began: with the request gone, the volume keeps Retain for an administrator
       nothing-is-left-behind: and it keeps our mark
@@ -538,7 +538,7 @@ scenarios:
       - *greeted
       - { <<: *pinned, spec: { source: { kind: PersistentVolumeClaim, name: data }, targetNamespace: new, requestName: ask, requestToken: t } }
     moves: [kubernetes]
-    bounds: { faults: 0, edits: 0 }
+    bounds: { faults: 1, edits: 0 }
 
   - name: withdrawn-but-held
     description: Someone else's finalizer keeps an approval that its owner has deleted.
@@ -548,7 +548,7 @@ scenarios:
       - *greeted
       - <<: *pinned
         metadata: { namespace: old, name: grant, finalizers: [example.com/other], deletionTimestamp: "2029-07-01T00:00:00Z" }
-    bounds: { faults: 0, edits: 0 }
+    bounds: { faults: 1, edits: 0 }
 
   - name: same-object
     objects:
@@ -556,7 +556,7 @@ scenarios:
       - *source
       - { <<: *request, metadata: { namespace: old, name: ask, uid: r1 } }
     moves: [kubernetes]
-    bounds: { faults: 0, edits: 0 }
+    bounds: { faults: 1, edits: 0 }
 
   - name: late-source
     description: The source is made after the approval.
@@ -569,7 +569,7 @@ scenarios:
 
   - name: unbound-source
     objects: [{ <<: *source, spec: *small, status: { phase: Pending } }, *pinned, *greeted]
-    bounds: { faults: 0, edits: 0 }
+    bounds: { faults: 1, edits: 0 }
     waives: *noData
 
   - name: owned-source
@@ -579,7 +579,7 @@ scenarios:
       - { kind: Pod, metadata: { namespace: old, name: owner, uid: o1 }, spec: {} }
       - *pinned
       - *greeted
-    bounds: { faults: 0, edits: 0 }
+    bounds: { faults: 1, edits: 0 }
 
   - name: snapshot
     description: Either side may change its mind, and the owner may delete the source.
@@ -610,23 +610,23 @@ scenarios:
     description: The target cannot be made, and the requester gives up.
     objects: &snapshotReady [*content, *snapshot, *snapshotApproval, *snapshotRequest]
     moves: [snapshotter, fill-quota, take-snapshot-name, give-up-late]
-    bounds: { faults: 0, edits: 2 }
+    bounds: { faults: 1, edits: 2 }
 
   - name: snapshot-meddling
     objects: *snapshotReady
     moves: [snapshotter, discard-target-snapshot, restore, delete-content, unmark-content]
-    bounds: { faults: 0, edits: 1 }
+    bounds: { faults: 1, edits: 1 }
 
   - name: snapshot-grabbed
     description: The requester binds the copy before the commit point, and the owner withdraws or an administrator steps in.
     objects: *snapshotReady
     moves: [snapshotter, grab-copy, withdraw, delete-content]
-    bounds: { faults: 0, edits: 2 }
+    bounds: { faults: 1, edits: 2 }
 
   - name: snapshot-exposed
     objects: *snapshotReady
     moves: [snapshotter, expose-content]
-    bounds: { faults: 0, edits: 1 }
+    bounds: { faults: 1, edits: 1 }
     waives: { shared-handle-is-retained: the administrator breaks it, data-is-never-eligible-for-deletion: likewise }
 
   - name: snapshot-namespaces
@@ -655,13 +655,13 @@ scenarios:
   - name: snapshot-forced-removal
     objects: *snapshotReady
     moves: [snapshotter, strip-request, give-up]
-    bounds: { faults: 0, edits: 2 }
+    bounds: { faults: 1, edits: 2 }
     waives: { <<: *forced, snapshot-goes-only-with-approval: the request can be removed while the delete is on its way }
 
   - name: snapshot-not-ready
     objects: [*content, { <<: *snapshot, status: { readyToUse: false } }, *snapshotApproval, *snapshotRequest]
-    bounds: { faults: 0, edits: 0 }
+    bounds: { faults: 1, edits: 0 }
 
   - name: group-snapshot
     objects: [*content, { <<: *snapshot, status: { volumeGroupSnapshotName: group } }, *snapshotApproval, *snapshotRequest]
-    bounds: { faults: 0, edits: 0 }
+    bounds: { faults: 1, edits: 0 }

@@ -120,7 +120,7 @@ scenarios:
         volumeBindingMode: Immediate
         allowedTopologies: [matchLabelExpressions: [{ key: node, values: [b] }]]
     moves: [annotate]
-    bounds: { faults: 0, edits: 1 }
+    bounds: { faults: 1, edits: 1 }
 
   - name: odd-content
     description: It points elsewhere, and the affinity of its volume cannot be said in terms.
@@ -134,4 +134,4 @@ scenarios:
         metadata: { name: pv, labels: { intricate: "true" } }
         spec: { csi: *csi, nodeAffinity: { required: { nodeSelectorTerms: [matchExpressions: [{ key: node, operator: Exists }]] } } }
     moves: [turn-down]
-    bounds: { faults: 0, edits: 0 }
+    bounds: { faults: 1, edits: 0 }
