@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
 /** The pure folders that define a table. Each may import those before it, and every other layer may import them all. */
-const language = ['text', 'object', 'source', 'cel', 'table'];
+const language = ['text', 'object', 'source', 'cel', 'openapi', 'table'];
 /** Each folder of the framework, and the folders that it may import. */
 const layers = {
   ...Object.fromEntries(language.map((folder, index) => [folder, language.slice(0, index)])),
@@ -12,14 +12,14 @@ const layers = {
   kube: ['text', 'object'],
   runtime: [...language, 'engine', 'reconcile', 'kube'],
   verify: [...language, 'engine', 'reconcile'],
+  project: [...language, 'engine', 'runtime', 'verify'],
+  synth: [...language, 'project'],
+  codegen: [...language, 'engine', 'project', 'synth'],
   explain: [...language, 'engine', 'reconcile', 'kube', 'runtime'],
   doctor: [...language, 'reconcile', 'kube', 'runtime', 'synth'],
-  codegen: [...language, 'engine', 'synth'],
-  synth: language,
   dev: [...language, 'kube', 'runtime', 'project', 'synth'],
-  project: [...language, 'runtime', 'codegen', 'synth'],
-  api: [...language, 'engine', 'runtime', 'verify', 'project', 'synth', 'dev', 'cli'],
-  cli: [...language, 'engine', 'kube', 'runtime', 'verify', 'explain', 'doctor', 'codegen', 'synth', 'dev', 'project'],
+  api: [...language, 'engine', 'reconcile', 'kube', 'runtime', 'verify', 'project', 'synth', 'dev'],
+  cli: [...language, 'kube', 'runtime', 'verify', 'project', 'synth', 'codegen', 'explain', 'doctor', 'dev', 'api'],
 };
 const pure = [...language, 'engine', 'reconcile', 'verify'];
 const folders = [...Object.keys(layers), 'controllers', 'vsphere', 'generated'];
@@ -61,7 +61,8 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
-      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+      // A `default` would hide a new step or request from the switch that must handle it.
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { allowDefaultCaseForExhaustiveSwitch: false }],
       eqeqeq: 'error',
       'max-depth': ['error', 4],
     },

@@ -3,8 +3,8 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { fakeStateFile } from '../cli/fakeEffects.js';
-import { chosenControllers, lookUp } from '../cli/options.js';
+import { fakeStateFile } from '../project/fakeEffects.js';
+import { chosenControllers, lookUp } from '../project/lookUp.js';
 import { DevCluster } from '../dev/DevCluster.js';
 import { waitFor } from '../dev/waitFor.js';
 import { loadProject } from '../project/loadProject.js';
@@ -74,7 +74,7 @@ function objectsOf(
       const subresource = 'status' in patch && resource.statusSubresource ? 'status' : undefined;
       return client.patch(resource, name, patch as JsonObject, { subresource, fieldManager: 'test' });
     },
-    delete: async (kind, name) => client.delete(...locate(kind, name)),
+    delete: async (kind, name) => void (await client.delete(...locate(kind, name))),
   };
 }
 

@@ -1,3 +1,4 @@
+import { withFunctions } from '../engine/functions.js';
 import type { Command } from 'commander';
 import { type Explanation, explain } from '../explain/explain.js';
 import { formatExplanation } from '../explain/format.js';
@@ -10,22 +11,14 @@ import type { LoadedController } from '../runtime/RunningController.js';
 import { clusterControllersOf } from '../table/agent.js';
 import { type KubeObject, keyOf } from '../object/json.js';
 import type { Project, Resource } from '../table/model.js';
-import {
-  type ConfigurationFlags,
-  addConfigurationFlags,
-  fixedGates,
-  loadControllers,
-  withDevFlags,
-} from './configuration.js';
-import {
-  type Format,
-  UsageError,
-  contextOption,
-  formatOption,
-  kubeconfigOption,
-  lookUp,
-  projectOption,
-} from './options.js';
+import { type ConfigurationFlags, fixedGates } from '../project/configuration.js';
+import { addConfigurationFlags } from '../api/flags/configuration.js';
+import { loadControllers } from '../project/loadControllers.js';
+import { UsageError } from '../project/UsageError.js';
+import { contextOption, kubeconfigOption, projectOption } from '../api/flags/options.js';
+import { lookUp } from '../project/lookUp.js';
+import { withDevFlags } from './withDevFlags.js';
+import { type Format, formatOption } from './options.js';
 
 interface ExplainFlags extends ConfigurationFlags, KubeconfigFlags {
   project: string;
@@ -46,11 +39,11 @@ export function addExplain(program: Command): void {
     .action(explainObject);
 }
 
-function subjectKind(project: Project, written: string): Resource {
-  const subjects = [...clusterControllersOf(project).values()].flatMap(({ tables }) =>
+function tableKind(project: Project, written: string): Resource {
+  const kinds = [...clusterControllersOf(project).values()].flatMap(({ tables }) =>
     tables.map(({ resource }) => resource),
   );
-  const names = subjects.flatMap((resource) =>
+  const names = kinds.flatMap((resource) =>
     [resource.kind.toLowerCase(), resource.plural, ...resource.shortNames].map((name) => [name, resource] as const),
   );
   return lookUp('kind of a table', written.toLowerCase().split('.')[0] ?? '', new Map(names));
@@ -66,13 +59,16 @@ async function explainWith(
   let started: Effects | undefined;
   const effects = (): Effects => (started ??= new Effects(controller, start, settings, createLogger('silent')));
   const explanations: Explanation[] = [];
+  let running = controller;
   try {
-    if (controller.functions.size > 0) effects();
+    if (controller.functions.size > 0) running = withFunctions(controller, effects().functions);
   } catch {
     // Each fact that needs a function then says that it has none.
   }
-  for (const table of controller.tables.filter(({ resource }) => resource.kind === self.kind)) {
-    explanations.push(await explain(table, self, { client, controller, effects, fixedGates: gates }));
+  for (const table of running.tables.filter(({ resource }) => resource.kind === self.kind)) {
+    explanations.push(
+      await explain(table, self, { client, controller: running, settings, effects, fixedGates: gates }),
+    );
   }
   await started?.stop();
   return explanations;
@@ -82,7 +78,7 @@ async function explainObject(target: string, given: ExplainFlags): Promise<void>
   const [kind = '', name, extra] = target.split('/');
   if (!name || extra !== undefined) throw new UsageError(`write "${target}" as KIND/NAME`);
   const project = loadProject(given.project);
-  const resource = subjectKind(project, kind);
+  const resource = tableKind(project, kind);
   const flags = withDevFlags(given);
   const gates = fixedGates(project, flags);
   const concerned = [...clusterControllersOf(project).values()].filter(({ tables }) =>

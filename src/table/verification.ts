@@ -1,8 +1,9 @@
 // What a Verification document compiles to.
 import type { Expression } from '../cel/expression.js';
-import type { OpenApiSchema } from './format/schema.js';
+import type { OpenApiSchema } from '../openapi/OpenApiSchema.js';
 import type { Json, JsonObject } from '../object/json.js';
-import type { Bindings, Procedure, Resource, Runnable } from './model.js';
+import type { Bindings, Procedure, Runnable } from './program.js';
+import type { Resource } from './resource.js';
 import type { Position } from '../source/problem.js';
 
 /** An invariant, or one clause of what "settled" means. */
@@ -10,6 +11,14 @@ export interface Property {
   name: string;
   position: Position;
   holds: Expression;
+}
+
+/** What must hold of `oldObject` and `object` whenever the controller changes an object of a kind. */
+export interface WriteProperty extends Property {
+  resource: Resource;
+  /** Whether it also judges a create, with no `oldObject`, and a deletion, with no `object`. */
+  judgesCreates: boolean;
+  judgesDeletes: boolean;
 }
 
 /** Something that a user, another controller or the outside system can do. */
@@ -59,8 +68,7 @@ export interface Verification extends Bindings {
   outside: OpenApiSchema;
   invariants: readonly Property[];
   settled: readonly Property[];
-  /** What must hold of `oldObject` and `object` whenever the controller changes an existing object of a kind. */
-  writes: readonly (Property & { resource: Resource })[];
+  writes: readonly WriteProperty[];
   /** When admission other than our guards, such as a quota, forbids creating an `object`. */
   refusals: readonly { resource: Resource; when: Expression; message: string }[];
   scenarios: readonly Scenario[];

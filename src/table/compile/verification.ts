@@ -1,7 +1,8 @@
 import type { z } from 'zod';
-import { type Scope, compileTyped, withVariable } from '../../cel/expression.js';
+import { type CelExpression, type Scope, compileTyped, withVariable } from '../../cel/expression.js';
+import { nodesOf, nullTestedIn } from '../../cel/syntax.js';
 import { verificationFormat } from '../format/documents.js';
-import type { OpenApiSchema } from '../format/schema.js';
+import type { OpenApiSchema } from '../../openapi/OpenApiSchema.js';
 import type { JsonObject } from '../../object/json.js';
 import type { Bindings, Controller, Runnable } from '../model.js';
 import { mapAll } from '../../source/problem.js';
@@ -13,7 +14,7 @@ import type { Move, Property, Scenario, Verification } from '../verification.js'
 import { type Context, checkFreeName } from './context.js';
 import { compileReads } from './reads.js';
 import { compileSchema, typeOfSchema } from './schema.js';
-import { StepCompiler } from './StepCompiler.js';
+import { StepCompiler } from './steps/StepCompiler.js';
 
 type Declared = z.infer<typeof verificationFormat>;
 
@@ -69,7 +70,9 @@ export function compileVerification(
   const writes = mapAll(source.at('writes').entries(), ([name, child]) => {
     const resource = child.at('for').lookUp('kind', context.resources);
     const inner = withVariable(withVariable(scope, 'object', resource.type), 'oldObject', resource.type);
-    return { name, resource, position: child.keyPosition, holds: compileTyped(child.at('holds'), inner, BOOL) };
+    const holds = compileTyped(child.at('holds'), inner, BOOL);
+    const [judgesCreates, judgesDeletes] = [canBeNull('oldObject', holds), canBeNull('object', holds)];
+    return { name, resource, position: child.keyPosition, holds, judgesCreates, judgesDeletes };
   });
   const refusals = mapAll(Object.entries(declared.refusals), ([name, { message }]) => {
     const refusal = source.at('refusals').at(name);
@@ -87,6 +90,11 @@ export function compileVerification(
   return { ...bindings, outside, invariants, settled, writes, refusals, scenarios };
 }
 
+/** An expression that uses the variable and never tests it for null is about a write that has that object. */
+function canBeNull(variable: string, { variables, ast }: CelExpression): boolean {
+  return !variables.some(({ name }) => name === variable) || nodesOf(ast).map(nullTestedIn).includes(variable);
+}
+
 function checkKeys(source: Source, what: string, known: readonly string[]): void {
   for (const [name, child] of source.entries()) {
     if (!known.includes(name)) child.failAtKey(`Unknown ${what} "${name}". ${suggest(name, known)}`);
@@ -98,15 +106,16 @@ function compileMoveSteps(name: string, move: Source, bindings: Bindings, scope:
   const common = { name, description: undefined, position: move.position };
   const action = { type: 'do', start: steps.compileRow(move.at('do')) } as const;
   const rows = [{ ...common, when: [], action, waitsFor: undefined, recheck: undefined }];
+  const { code, types } = steps.compiled;
   return {
     ...bindings,
     ...common,
     kind: 'Move',
     controller: context.controller,
-    types: steps.types,
+    types,
     facts: [],
     rows,
-    code: steps.code,
+    code,
     onFault: undefined,
   };
 }
