@@ -68,7 +68,8 @@ const addNote = (name: string, metadata = {}) =>
   cluster.client.create(CONFIG_MAPS, { metadata: { ...at(name), ...metadata }, data: { by: 'someone else' } });
 const notesOf = async (name: string) =>
   (await cluster.client.list(CONFIG_MAPS, { namespace: 'default', labelSelector: `chore=${name}` })).items;
-const reaches = (name: string, status) => eventually(async () => expect((await chore(name)).status).toMatchObject(status));
+const reaches = (name: string, status) =>
+  eventually(async () => expect((await chore(name)).status).toMatchObject(status));
 const holds = (name: string, data) => eventually(async () => expect((await note(name)).data).toEqual(data));
 const applyOf = (name: string) => (it) => it.method === 'PATCH' && it.path.includes(`/configmaps/${name}?`);
 
@@ -77,7 +78,9 @@ async function addNotes(name: string, count: number) {
   const marker = `after-${name}`;
   await addChore(marker, { task: 'publish', data: { by: 'us' } });
   await holds(marker, { by: 'us' });
-  await Promise.all(Array.from({ length: count }, (_, index) => addNote(`${name}-${index}`, { labels: { chore: name } })));
+  await Promise.all(
+    Array.from({ length: count }, (_, index) => addNote(`${name}-${index}`, { labels: { chore: name } })),
+  );
   await cluster.client.patch(CONFIG_MAPS, at(marker), { data: { by: 'someone else' } });
   await holds(marker, { by: 'us' });
 }
@@ -143,7 +146,9 @@ test('no child is made for an owner that is being deleted in the foreground, tho
   });
   cluster.api.stallWatches('chores');
   const checks = () =>
-    cluster.api.exchanges.filter(({ path, reply }) => path.includes('chores?') && reply?.includes('foregroundDeletion'));
+    cluster.api.exchanges.filter(
+      ({ path, reply }) => path.includes('chores?') && reply?.includes('foregroundDeletion'),
+    );
   await cluster.kubectl('delete', 'chore', 'going', '--cascade=foreground', '--wait=false');
   await cluster.client.delete(CONFIG_MAPS, at('going')).catch(() => undefined);
   await eventually(() => expect(checks()).not.toEqual([]));
@@ -242,6 +247,11 @@ test('explain takes a failed read as the table does, with errorAs', async () => 
   const controller = cluster.project.controllers.get('chores');
   const self = { ...(await addChore('peek', { task: 'look', target: 'key' })), spec: { task: 'peek', target: 'key' } };
   void cluster.api.fail('before', ({ path }) => path.endsWith('/secrets/key'), 403);
-  const { rows } = await explain(controller.tables[0], self, { client, controller, settings: {}, fixedGates: new Map() });
+  const { rows } = await explain(controller.tables[0], self, {
+    client,
+    controller,
+    settings: {},
+    fixedGates: new Map(),
+  });
   expect(rows.map(({ name }) => name)).toEqual(['denied']);
 });

@@ -20,9 +20,11 @@ export class CrashSteps {
   withoutIdleTakeover(state: State): State {
     const { waitingKinds, createdKinds } = this.#simulation;
     const { takingOver, open, lateCalls, view } = state;
-    if (!takingOver || open.some(({ inherited }) => inherited) || Object.values(lateCalls).includes('inherited')) return state;
+    if (!takingOver || open.some(({ inherited }) => inherited) || Object.values(lateCalls).includes('inherited'))
+      return state;
     const unasked = Object.keys({ ...view.objects, ...view.lag }).filter((key) => !(key in lateCalls));
-    const mayAsk = (kind: string): boolean => createdKinds.has(kind) || unasked.some((key) => key.startsWith(`${kind} `));
+    const mayAsk = (kind: string): boolean =>
+      createdKinds.has(kind) || unasked.some((key) => key.startsWith(`${kind} `));
     return [...waitingKinds].some(mayAsk) ? state : afterTakeover(state);
   }
 
