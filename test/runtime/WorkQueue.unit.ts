@@ -1,19 +1,23 @@
-import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
+import { sleep } from '../../src/kube/Clock.js';
 import { WorkQueue } from '../../src/runtime/queue/WorkQueue.js';
-
-beforeEach(() => void jest.useFakeTimers());
-afterEach(() => void jest.useRealTimers());
+import { PausedClock } from '../support/PausedClock.js';
 
 /** Each piece of work takes 10 ms. */
 function startQueue(workers: number) {
-  const log = [];
-  const queue = new WorkQueue(workers, { firstMs: 1000, maxMs: 300_000 }, async (key) => {
-    log.push(`+${key}`);
-    await new Promise((resolve) => setTimeout(resolve, 10));
-    log.push(`-${key}`);
-  });
+  const [log, clock] = [[], new PausedClock()];
+  const queue = new WorkQueue(
+    workers,
+    { firstMs: 1000, maxMs: 300_000 },
+    async (key) => {
+      log.push(`+${key}`);
+      await sleep(clock, 10);
+      log.push(`-${key}`);
+    },
+    clock,
+  );
   queue.start();
-  return { queue, after: async (ms: number) => (await jest.advanceTimersByTimeAsync(ms), log.join(' ')) };
+  return { queue, clock, after: async (ms: number) => (await clock.advance(ms), log.join(' ')) };
 }
 
 test('equal keys merge, and no more run at once than there are workers', async () => {
@@ -37,8 +41,19 @@ test('a key that changes goes ahead of those that were there at the start', asyn
   for (const key of 'abcd') queue.add(key);
   queue.start();
   for (const key of 'dz') queue.add(key);
-  await jest.advanceTimersByTimeAsync(100);
+  await new PausedClock().advance();
   expect(order.join('')).toBe('adzbc');
+});
+
+test('keys that keep coming back do not starve those that were there at the start', async () => {
+  const order = [];
+  const queue = new WorkQueue(1, { firstMs: 1, maxMs: 1 }, async (key) => {
+    if (order.push(key) < 12 && key === 'x') queue.add(key);
+  });
+  for (const key of 'xab') queue.add(key);
+  queue.start();
+  await new PausedClock().advance();
+  expect(order.join('')).toBe('xxxxaxxxbxxx');
 });
 
 test('the backoff of a key doubles up to the limit, alone, and starts afresh after a success', () => {
@@ -51,10 +66,10 @@ test('the backoff of a key doubles up to the limit, alone, and starts afresh aft
 });
 
 test('stopping waits for running work and starts no more', async () => {
-  const { queue, after } = startQueue(1);
+  const { queue, clock, after } = startQueue(1);
   for (const key of 'ab') queue.add(key);
   queue.addAfter('c', 20);
   await after(5);
   const stopped = queue.stop();
-  expect([await after(100), await stopped, jest.getTimerCount()]).toEqual(['+a -a', undefined, 0]);
+  expect([await after(100), await stopped, clock.pending.length]).toEqual(['+a -a', undefined, 0]);
 });

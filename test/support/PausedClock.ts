@@ -34,8 +34,7 @@ export class PausedClock implements Clock {
       const [next] = [...this.#timers].filter(({ at }) => at <= until).sort((a, b) => a.at - b.at);
       if (!next) break;
       this.#elapsed = Math.max(this.#elapsed, next.at);
-      this.#timers.delete(next);
-      next.fire();
+      for (const timer of [...this.#timers]) if (timer.at <= this.#elapsed && this.#timers.delete(timer)) timer.fire();
     }
     this.#elapsed = until;
   }

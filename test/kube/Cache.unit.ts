@@ -1,31 +1,32 @@
 import { afterEach, beforeEach, expect, jest, test } from '@jest/globals';
 import { ApiError } from '../../src/kube/ApiError.js';
 import { Cache } from '../../src/kube/Cache.js';
-import { eventually } from '../support/cluster.js';
+import { sleep } from '../../src/kube/Clock.js';
+import { PausedClock } from '../support/PausedClock.js';
 
-const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 let stop: AbortController;
 beforeEach(() => (stop = new AbortController()));
 afterEach(() => stop.abort());
 
 /** A cache over a stand-in client, whose watches fail with these codes, each after the delay, and then work. */
 function cacheWith(codes: number[], delayMs = 0) {
+  const clock = new PausedClock();
   const failures: number[] = [];
   const seen = { lists: 0, working: false };
   const client = {
     list: async () => ((seen.lists += 1), { items: [], version: '1' }),
     watch: async (_resource, _from, { signal }, _onEvent, onAccepted) => {
       const code = codes.shift();
-      if (code !== undefined) throw (await pause(delayMs), new ApiError(code, '', 'as planned'));
+      if (code !== undefined) throw (await sleep(clock, delayMs), new ApiError(code, '', 'as planned'));
       onAccepted();
       seen.working = true;
       await new Promise((resolve) => signal.addEventListener('abort', resolve));
     },
   };
   const onStatus = () => cache.failure && failures.at(-1) !== cache.failure.code && failures.push(cache.failure.code);
-  const cache = new Cache(client, { resource: {}, onChange: jest.fn(), onError: jest.fn(), onStatus });
+  const cache = new Cache(client, { resource: {}, onChange: jest.fn(), onError: jest.fn(), onStatus, clock });
   void cache.run(stop.signal);
-  return { cache, failures, seen };
+  return { cache, clock, failures, seen };
 }
 
 test.each([
@@ -35,7 +36,8 @@ test.each([
   ['two errors do not', [502, 429], 0, []],
   ['nor does one expired token', [401], 0, []],
 ])('of a cache whose watch goes wrong: %s, and it recovers from a new list', async (_, codes, delayMs, expected) => {
-  const { cache, failures, seen } = cacheWith([...codes], delayMs);
-  await eventually(() => expect([seen.working, cache.failure]).toEqual([true, undefined]));
+  const { cache, clock, failures, seen } = cacheWith([...codes], delayMs);
+  await clock.advance(10_000);
+  expect([seen.working, cache.failure]).toEqual([true, undefined]);
   expect([failures, seen.lists]).toEqual([expected, 1 + expected.length]);
 });
