@@ -63,7 +63,7 @@ export const stepFormats = {
   forEach: mapping({
     forEach: cel.describe('CEL for a list.'),
     as: variable,
-    limit: z.int().min(1).describe('Items past it are left to the next pass.'),
+    limit: z.int().min(1).describe('At this many new items the pass ends, and the next goes on with the list.'),
     do: steps,
   }),
   confirm: mapping({
