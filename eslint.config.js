@@ -19,7 +19,20 @@ const layers = {
   doctor: [...language, 'reconcile', 'kube', 'runtime', 'synth'],
   dev: [...language, 'kube', 'runtime', 'project', 'synth'],
   api: [...language, 'engine', 'reconcile', 'kube', 'runtime', 'verify', 'project', 'synth', 'dev'],
-  cli: [...language, 'kube', 'runtime', 'verify', 'project', 'synth', 'codegen', 'explain', 'doctor', 'dev', 'api'],
+  cli: [
+    ...language,
+    'engine',
+    'kube',
+    'runtime',
+    'verify',
+    'project',
+    'synth',
+    'codegen',
+    'explain',
+    'doctor',
+    'dev',
+    'api',
+  ],
 };
 const pure = [...language, 'engine', 'reconcile', 'verify'];
 const folders = [...Object.keys(layers), 'controllers', 'vsphere', 'generated'];

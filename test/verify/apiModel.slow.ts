@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import type { KubeClient } from '../../src/kube/KubeClient.js';
-import { replyTo } from '../../src/runtime/cluster/Writer.js';
+import { failureOf } from '../../src/kube/ApiError.js';
+import { replyToWrite } from '../../src/reconcile/writes.js';
 import { crdOf } from '../../src/synth/crd.js';
 import { checkResources } from '../../src/table/compile/checkResources.js';
 import { compileProject } from '../../src/table/compile/compileProject.js';
@@ -136,7 +137,7 @@ describe.each([
         }[write.verb];
         const actual = await send().then(
           () => 'stored',
-          (error) => replyTo(write, error).fault?.name ?? 'conflict',
+          (error) => replyToWrite(write, { failure: failureOf(error) }).fault?.name ?? 'conflict',
         );
         const verdict = applyWrite(modelled, write, { uid: () => 'uid', time: 'now' });
         expect(verdict.name ?? verdict.type).toBe(actual);
