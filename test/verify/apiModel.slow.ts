@@ -123,6 +123,7 @@ describe.each([
           verb: verb === 'status' ? 'patch' : verb,
           body: verb === 'create' ? manifest : body,
           resourceVersion: stale ? STALE : CURRENT,
+          ...(verb === 'create' && { dryRun: false }),
         };
         const send = {
           create: () => client.create(resource, manifest),
