@@ -196,14 +196,15 @@ sequences:
       patch: { metadata: { annotations: { cns.vmware.com/migrate-to-storagepool: "${next.pool}", interlock.dev/migration-due: "${now}" } } }
       on: &ifUnwritable { Forbidden: &unwritable [{ run: fail, with: { reason: "${fault.message}" } }, dismiss: fault], Invalid: *unwritable }
 
-  # A marker that is there already is removed, as writing it again would not change the claim.
+  # A count, as writing the same value again would not change the claim.
   cancel-placement:
     - object: promised
       patch:
         metadata:
           annotations:
-            failure-domain.beta.vmware.com/storagepool: >-
-              ${promised.metadata.?annotations[?poolKey].orValue("") == marker + "Generic" ? dyn(null) : marker + "Generic"}
+            interlock.dev/cancelled-placements: >-
+              ${cel.bind(count, promised.metadata.?annotations[?"interlock.dev/cancelled-placements"].orValue(""),
+              string(count.matches("^[0-9]{1,9}$") ? int(count) + 1 : 1))}
       on: *ifUnwritable
     - patch: { metadata: { annotations: { interlock.dev/reservations: "${withdraw(self, promised)}" } } }
 

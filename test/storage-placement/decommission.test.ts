@@ -117,7 +117,7 @@ test('a call that has reserved room and gets no further does not hold up the dra
   await annotating.hit;
   await setMode(site, 'evacuateAll');
   await ends(site, { status: 'done' });
-  expect(await site.poolOf('v0')).toBe('FAILED_PLACEMENT-Generic');
+  expect(await site.notes('v0')).toEqual({ 'interlock.dev/cancelled-placements': '1' });
   annotating.release();
   await placing;
   expect(await site.poolOf('v0')).toBe('a');
