@@ -49,8 +49,8 @@ test.each([
   [
     'a done that ignores the ledger',
     'decommission',
-    'size(awaited) > 0',
-    'size(residents) > 0',
+    'size(unplaced) > 0\n  expectsVolumes: size(awaited) > 0',
+    'size(unplaced) < 0\n  expectsVolumes: size(residents) > 0',
     'placed-on-the-source',
     'done-means-empty',
   ],

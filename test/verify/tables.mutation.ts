@@ -7,6 +7,8 @@ const SWEEP_ACKNOWLEDGES =
   'The path is stored already, and the sweep of pending unregisters acknowledges the record later.';
 const NARROWS_A_RACE =
   'It only narrows a race with the attach and resize guards, which no cache can close. An integration test holds it.';
+const FOUND_BY_PATH =
+  'The other ID is also found by the path. The note serves a catalog that gives no paths. An integration test holds it.';
 const ONLY_REPORTS = 'An Event is a report, and nothing depends on it or on its place.';
 
 /** The mutants that neither `check` nor `verify` catches, and why each is harmless. */
@@ -29,6 +31,8 @@ const HARMLESS = {
     'take-out: swap 3 and 4 (confirm, call cns.unregister)': NARROWS_A_RACE,
     'take-out: drop 6 (call cns.acknowledge)': SWEEP_ACKNOWLEDGES,
     'take-out: swap 6 and 7 (call cns.acknowledge, run report-success)': SWEEP_ACKNOWLEDGES,
+    'give-back case: drop 1 (patch)': FOUND_BY_PATH,
+    'give-back case: swap 1 and 2 (patch, fail)': FOUND_BY_PATH,
     'hold-back: swap 1 and 2 (status, condition)': ONE_WRITE,
     'report-success: swap 1 and 2 (status, condition)': ONE_WRITE,
     'report-failure: swap 1 and 2 (status, condition)': ONE_WRITE,

@@ -255,6 +255,10 @@ describe('failures', () => {
     await volume.detach();
     const info = await volume.fails('VMManaged', new RegExp(`another-id.*${volume.id}`));
     expect(info.metadata.finalizers).toEqual([FINALIZER]);
+    expect(info.metadata.annotations).toMatchObject({
+      'interlock.dev/registered-as': 'another-id',
+      'interlock.dev/registered-at': info.spec.diskPath,
+    });
     await volume.attach('vm-2');
     await volume.fails('VMManaged', /lists the disk as another-id/);
     expect(await rig.simulator('GET', '/volumes/another-id')).toMatchObject({ inCatalog: true });
