@@ -1,4 +1,4 @@
-import { Counter, Gauge, Histogram, Registry, collectDefaultMetrics, exponentialBuckets } from 'prom-client';
+import { Counter, Gauge, Histogram, Registry, exponentialBuckets } from 'prom-client';
 import { type Clock, systemClock } from '../../kube/Clock.js';
 import type { WorkQueue } from '../queue/WorkQueue.js';
 
@@ -76,7 +76,6 @@ export class Metrics {
           Math.max,
         ),
     );
-    collectDefaultMetrics({ register: this.registry });
   }
 
   /** A gauge that is read at each scrape. */

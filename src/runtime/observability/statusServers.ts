@@ -1,4 +1,5 @@
 import { createServer } from 'node:http';
+import { collectDefaultMetrics } from 'prom-client';
 import { type Address, type Listening, listen } from '../listen.js';
 import type { Metrics } from './Metrics.js';
 
@@ -33,6 +34,8 @@ export function serveHealth(address: Address, readiness: () => Readiness): Promi
 }
 
 export function serveMetrics(address: Address, { registry }: Metrics): Promise<Listening> {
+  // These start samplers that cannot be stopped, so a runtime that serves no metrics does without.
+  collectDefaultMetrics({ register: registry });
   const server = createServer((request, response) => {
     if (request.url?.split('?')[0] !== '/metrics') return void response.writeHead(404).end('not found\n');
     registry.metrics().then(
