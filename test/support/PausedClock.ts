@@ -26,6 +26,11 @@ export class PausedClock implements Clock {
     return [...this.#timers].map(({ at }) => at - this.#elapsed).sort((a, b) => a - b);
   }
 
+  /** Moves on at once, as for a process that was suspended. The next `advance` fires the timers that are overdue. */
+  skip(ms: number) {
+    this.#elapsed += ms;
+  }
+
   /** Fires each timer at its own time, and lets the work that it starts run before the next. */
   async advance(ms = 0) {
     const until = this.#elapsed + ms;
