@@ -8,7 +8,7 @@ import type { State, View, Violation } from '../search/state.js';
 /** With `error` if it could not be evaluated. */
 export type Broken = Property & { error?: string };
 
-type Which = 'invariants' | 'settled';
+type Which = 'invariants' | 'atRest';
 
 /** Judges states and writes by what the Verification document says, less what the scenario waives. */
 export class Properties {
