@@ -100,6 +100,21 @@ test('a deadline comes with no fault to help, and is waited for before "settled"
   ).toEqual([]);
 });
 
+test.each([
+  ['at once', ''],
+  ['after a probe', '\n  - { name: shining, when: { isMains: false, isNew: true, lit: true }, idle: true }'],
+])('a deadline that a pass finds %s can come before the first pass', (_, earlierRow) => {
+  const edits = {
+    'facts:': 'facts:\n  isNew: "!has(self.status)"',
+    'rows:': `rows:${earlierRow}
+  - { name: missed, when: { isMains: false, isNew: true, late: true }, impossible: it is greeted first }
+  - { name: greet, when: { isMains: false, isNew: true }, do: [status: { note: hello }] }`,
+    'spec: { lit: false } }\n      -': 'spec: { lit: false, offAt: "2030-01-02T00:00:00Z" } }\n      -',
+    'faults: 1, edits: 2': 'faults: 0, edits: 0',
+  };
+  expect(verifyLamp(edits).map(({ kind }) => kind)).toContain('impossible');
+});
+
 test('the world can change between a reply and the next read', () => {
   const edits = {
     'rows:':

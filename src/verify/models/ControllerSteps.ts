@@ -90,7 +90,7 @@ export class ControllerSteps {
       const to = this.#putAside(read, subject, passes, start, outcome || kind === 'Sweep' ? undefined : []);
       const cost = why || behind.length > 0 ? 'free' : 'fair';
       return [
-        ...(outcome && behind.length === 0 ? deadlineOf(state, pass.wakeAt) : []),
+        ...(behind.length === 0 ? deadlineOf(state, pass.wakeAt) : []),
         ...(to !== state || violation ? [{ to, cost, violation, tell } as const] : []),
       ];
     });
@@ -104,26 +104,29 @@ export class ControllerSteps {
     const passes = this.#simulation.passesOf(worker.program);
     const request = passes.next(pass).request as Request;
     if (isImmediate(request)) {
-      return passes.run(pass, viewFor(state, subject)).map((next) => ({
-        to: this.#putAside(havingRead(state, subject, next.view), subject, passes, next, topics),
-        cost: next.behind.length > 0 ? 'free' : 'fair',
-        fails: next.outcome?.type === 'failed',
-        violation: next.violation,
-        tell: () => tellDecision(passes, pass, next, subject),
-      }));
+      return passes.run(pass, viewFor(state, subject)).flatMap((next) => [
+        ...this.#deadlineBefore(state, subject, worker, next),
+        {
+          to: this.#putAside(havingRead(state, subject, next.view), subject, passes, next, topics),
+          cost: next.behind.length > 0 ? 'free' : 'fair',
+          fails: next.outcome?.type === 'failed',
+          violation: next.violation,
+          tell: () => tellDecision(passes, pass, next, subject),
+        },
+      ]);
     }
     const subscribed = { ...worker, topics: this.#subscribe(topics, topicsOfRequest(request)) };
     const sent = { ...state, workers: withEntry(state.workers, subject, subscribed) };
     return this.#replies
       .of(sent, subject, passes, pass, request)
-      .map(({ state: to, reply, cost, changes, violation, how }) => {
+      .flatMap(({ state: to, reply, cost, changes, violation, how }) => {
         // Its own write has made its other copies of the object out of date, and may have woken it.
         const current = to.workers[subject] as Worker;
         const next = passes.after(current.pass, reply, to.view);
         const reads = request.type === 'read' && reply.type === 'value' ? [request.variable] : undefined;
         const text = (): string =>
           `The controller ${thirdPerson(describeRequest(request, pass))}${how?.() ?? describeReply(request, reply)}.`;
-        return {
+        const step: Transition = {
           to: this.#putAside(to, subject, passes, next, current.topics),
           cost,
           // The runtime decides again after such a write, even if the server changed nothing.
@@ -133,7 +136,17 @@ export class ControllerSteps {
           fails: next.outcome?.type === 'failed',
           tell: () => [{ ...sentenceAt(passes, pass, text()), reads }, ...tellDecision(passes, pass, next, subject)],
         };
+        return [...this.#deadlineBefore(state, subject, worker, next), step];
       });
+  }
+
+  /** A deadline that a pass has just found could have come before it began, as a pass changes nothing while it decides. */
+  #deadlineBefore(state: State, subject: string, { program, pass }: Worker, next: Suspended): Transition[] {
+    if (next.pass.wakeAt === pass.wakeAt || next.behind.length > 0) return [];
+    const queueKey = this.#starts.queueKeyOf(this.#simulation.passesOf(program), subject, pass);
+    const workers = withEntry(state.workers, subject, undefined);
+    const checkpoints = withEntry(state.checkpoints, queueKey, pass.checkpoint);
+    return deadlineOf({ ...state, workers, checkpoints }, next.pass.wakeAt);
   }
 
   #subscribe(topics: Topics, more: readonly string[]): Topics {
