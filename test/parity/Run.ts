@@ -15,7 +15,7 @@ import { DEADLINE, START } from './tables.js';
 import { type Observation, snapshotOf } from './trace.js';
 
 /** A table may write for ever. After this many requests the run goes on without its rest. */
-const MAX_REQUESTS_TO_REST = 25;
+const MAX_REQUESTS_TO_REST = 16;
 /** A wait for late calls can be followed by a backoff, so one quiet round of timers is not enough. */
 const QUIET_ROUNDS = 3;
 /** Longer than any backoff or recheck. A later timer is for the deadline. */

@@ -17,7 +17,7 @@ const RUNS_AT_ONCE = 8;
 
 const cases = fc.noBias(fc.record({ table: tables, schedule: schedules }));
 
-export function compare(server: Server, given: Case): Promise<Verdict> {
+function compare(server: Server, given: Case): Promise<Verdict> {
   return server.inNewNamespace(async (namespace) => {
     const { table, schedule } = inNamespace(given, namespace.name);
     const project = projectOf(table, schedule);
@@ -26,6 +26,11 @@ export function compare(server: Server, given: Case): Promise<Verdict> {
     const mismatch = findMismatch(project, run.trace);
     return { trace: run.trace, difference: mismatch && report(given.table, run, mismatch) };
   });
+}
+
+export function compareSeed(server: Server, seed: number): Promise<Verdict> {
+  const [given] = fc.sample(cases, { seed, numRuns: 1 });
+  return compare(server, given).catch((error) => ({ trace: [], difference: `The run threw ${error.stack}` }));
 }
 
 /** Stops early once `onVerdict` returns true. */
@@ -39,10 +44,7 @@ export async function compareSeeds(
   const work = async () => {
     while (next < first + count && !enough) {
       const seed = next++;
-      const verdict = await compare(server, fc.sample(cases, { seed, numRuns: 1 })[0]).catch((error) => ({
-        trace: [],
-        difference: `The run threw ${error.stack}`,
-      }));
+      const verdict = await compareSeed(server, seed);
       enough = onVerdict(seed, verdict) || enough;
     }
   };

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { compareSeeds, shrink } from './compare.js';
+import { compareSeed, compareSeeds, shrink } from './compare.js';
+import { DIFFERENCES } from './differences.js';
 import { Server } from './Server.js';
 
 const FIRST_SEED = Number(process.env.PARITY_SEED ?? 1);
@@ -25,3 +26,7 @@ test(
   },
   300_000 + RUNS * 3000,
 );
+
+test.each(DIFFERENCES)('so is the run that would differ if $name', async ({ seed }) => {
+  expect((await compareSeed(server, seed)).difference).toBeUndefined();
+});

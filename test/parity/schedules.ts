@@ -71,6 +71,7 @@ const weighted = <T>(...choices: [number, fc.Arbitrary<T>][]) =>
 
 const edit = weighted<Edit>(
   [4, fc.constantFrom(...editsOfWidget('a'))],
+  [1, fc.constant({ verb: 'delete', kind: 'Widget', name: 'a' })],
   [1, fc.constantFrom(...editsOfWidget('b'))],
   [4, fc.constantFrom(...editsOfConfigMap('a-child'))],
   [2, fc.constantFrom(...editsOfConfigMap('shared'), ...editsOfConfigMap('a-part'))],
@@ -117,6 +118,6 @@ const objects = fc
 
 export const schedules: fc.Arbitrary<Schedule> = fc.record({
   objects,
-  outside: fc.tuple(sometimes, sometimes).map(([closed, full]) => ({ disks: {}, calls: 0, closed, full })),
+  outside: fc.tuple(fc.boolean(), sometimes).map(([closed, full]) => ({ disks: {}, calls: 0, closed, full })),
   steps: fc.array(step, { maxLength: 70, size: 'max' }),
 });

@@ -121,7 +121,7 @@ const making = joined(
 );
 const disk = { with: { name: SELF } };
 const call = fc.oneof(
-  joined(oneOf({ call: 'store.make', ...disk }), handling('Closed', 'Busy')),
+  { weight: 2, arbitrary: joined(oneOf({ call: 'store.make', ...disk }), handling('Closed', 'Busy')) },
   joined(oneOf({ call: 'store.drop', ...disk }), handling('Busy')),
 );
 const loop = fc.record({
@@ -162,7 +162,7 @@ function cellOf(fact: string, holds: boolean) {
 
 /** Each row but the last tests one fact more than the row before it, so every case has a row and every row a case. */
 const decision = fc
-  .uniqueArray(fc.tuple(oneOf(...Object.keys(FACTS)), fc.boolean(), action), {
+  .uniqueArray(fc.tuple(oneOf(...Object.keys(FACTS), 'late', 'late'), fc.boolean(), action), {
     minLength: 1,
     maxLength: 3,
     selector: ([fact]) => fact,
