@@ -124,7 +124,7 @@ export class ControlPlane {
       ],
       `--flex-volume-plugin-dir=${this.#path('flex-volume')}`,
       // There are no kubelets: these would evict pods from stand-in nodes, and detach stand-in attachments.
-      '--controllers=*,-node-lifecycle-controller,-taint-eviction-controller,-persistentvolume-attach-detach-controller',
+      '--controllers=*,-node-lifecycle-controller,-taint-eviction-controller,-pod-garbage-collector-controller,-persistentvolume-attach-detach-controller',
       ...moreFlags,
     ]);
     const accounts = { kind: 'ServiceAccount', apiVersion: 'v1', plural: 'serviceaccounts', namespaced: true };

@@ -1,4 +1,4 @@
-// What kubectl cannot judge. kubectl.test.ts has the rest.
+// What kubectl cannot judge. kubectl.slow.ts has the rest.
 import { afterAll, describe, expect, test } from '@jest/globals';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';

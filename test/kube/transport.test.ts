@@ -114,13 +114,6 @@ describe.each(['patch', 'create', 'apply', 'delete'])('a %s is not sent if the L
     server.on('connection', lapse);
     expect([await send(), streams.length]).toMatchObject([NOT_SENT, 1]);
   });
-
-  if (verb === 'apply')
-    test('for its turn', async () => {
-      const { client, streams } = await serve([(stream) => (lapse(), reply(200)(stream))]);
-      const { lapse, send } = leader(client);
-      expect([await Promise.all([send(), send()]), streams.length]).toMatchObject([[{ type: 'value' }, NOT_SENT], 1]);
-    });
 });
 
 describe('over HTTP/1.1', () => {

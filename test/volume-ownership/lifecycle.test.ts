@@ -419,7 +419,12 @@ describe('explain', () => {
       unknown: expect.stringContaining('cannot read the vSphere config'),
     });
     expect(facts).toContainEqual({ name: 'enabled', unknown: expect.stringContaining('--feature-gates') });
-    expect(rows.map(({ name }) => name)).toEqual(['withdraw-green', 'take-recorded-path', 'keep-green']);
+    expect(rows.map(({ name }) => name)).toEqual([
+      'withdraw-green',
+      'take-recorded-path',
+      'found-under-other-id',
+      'keep-green',
+    ]);
   });
 
   test('says what a row waits for, and which object is missing', async () => {
