@@ -2,8 +2,9 @@ import { asInExample } from '../table/agent.js';
 import { type Controller, type Project, type Row, programsOf } from '../table/model.js';
 import { formatPosition } from '../source/problem.js';
 import type { Bounds, Move, Scenario } from '../table/verification.js';
+import { UnexpectedGuard } from './models/Guards.js';
 import type { Model } from './models/Model.js';
-import { type Finding, Search } from './search/Search.js';
+import { type Finding, Search, type SearchOptions } from './search/Search.js';
 import { Simulation } from './models/Simulation.js';
 import { StateSpace } from './search/StateSpace.js';
 
@@ -59,14 +60,16 @@ export function verify(project: Project, controller: Controller, model: Model, o
   const scenarios: ScenarioResult[] = [];
   for (const scenario of options.scenarios ?? verification.scenarios) {
     const bounds = { ...scenario.bounds, ...options.bounds };
-    const simulation = new Simulation(project, running, verification, scenario, model);
+    const simulate = (guards: string[]): Simulation =>
+      new Simulation(project, running, verification, scenario, model, guards);
     const onProgress = (states: number): void => options.onProgress?.(scenario.name, states);
+    const { simulation, ...found } = search(simulate, { bounds, maxStates, firstOnly, onProgress });
     const result = {
       scenario: scenario.name,
       bounds,
       waives: scenario.waives,
       tables: scenario.tables,
-      ...new Search(new StateSpace(simulation), { bounds, maxStates, firstOnly, onProgress }).run(),
+      ...found,
     };
     for (const one of [...simulation.reached, ...simulation.made]) reached.add(one);
     scenarios.push(result);
@@ -80,6 +83,22 @@ export function verify(project: Project, controller: Controller, model: Model, o
     ? [...unreachedRows(controller, reached), ...deadMoves(verification.scenarios, reached)]
     : undefined;
   return { controller: controller.name, scenarios, unreached, passed: findings.length === 0 && !unreached?.length };
+}
+
+/** A follower's past multiplies the states, so it is kept only for the guards that turn out to be asked. */
+function search(
+  simulate: (expectedGuards: string[]) => Simulation,
+  options: SearchOptions,
+): Pick<ScenarioResult, 'states' | 'findings'> & { simulation: Simulation } {
+  for (const guards: string[] = []; ;) {
+    const simulation = simulate(guards);
+    try {
+      return { simulation, ...new Search(new StateSpace(simulation), options).run() };
+    } catch (error) {
+      if (!(error instanceof UnexpectedGuard)) throw error;
+      guards.push(error.guard);
+    }
+  }
 }
 
 function unreachedRows(controller: Controller, reached: ReadonlySet<Row | Move>): Finding[] {

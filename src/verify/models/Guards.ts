@@ -28,6 +28,13 @@ export interface Review {
   violation?: Violation | undefined;
 }
 
+/** A request has matched a guard for which no past states were kept. The search must start again, and keep them. */
+export class UnexpectedGuard extends Error {
+  constructor(readonly guard: string) {
+    super(`a request matches the guard ${guard}`);
+  }
+}
+
 /** What one guard can say to one request. */
 interface Verdicts {
   guard: string;
@@ -88,6 +95,8 @@ export class Guards {
   }
 
   #verdictsOf(guard: Guard, values: Record<string, Json>, { view, history, now }: State): Verdicts {
+    const readsCache = [...guard.reads.values()].some(({ live }) => !live);
+    if (readsCache && !this.#simulation.expectedGuards.includes(guard)) throw new UnexpectedGuard(guard.name);
     const starts = this.#simulation.passesOf(guard.name).run(newPass(values, now), { ...view, lag: history });
     const endings = starts.flatMap((start) => this.#finish(guard, start, view.objects));
     const [current, ...stale] = endings.flatMap(({ outcome }) => (outcome ? verdictOf(guard, outcome) : []));

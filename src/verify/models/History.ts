@@ -24,13 +24,13 @@ export class History {
   /** Undefined if there is none to keep. */
   readonly after: (earlier: States, before: KubeObject | null, after: KubeObject | null) => States | undefined;
 
-  constructor({ interner, controller, lagging }: Simulation) {
+  constructor({ interner, controller, expectedGuards, lagging }: Simulation) {
     const ranks = onlyComparesGenerations(controller);
     const asPast = (object: KubeObject | null, paths: readonly Path[]): KubeObject | null =>
       interner.intern(object && asStale(picked(ranks ? withRankedGenerations(object) : object, paths) as KubeObject));
     const readByGuards = interner.memoize((kind: string): Path[] => [
       ...IDENTITY,
-      ...controller.guards.flatMap((guard) =>
+      ...expectedGuards.flatMap((guard) =>
         [...guard.reads].flatMap(([name, read]) => (read.resource.kind === kind ? fieldsRead(guard, name, read) : [])),
       ),
     ]);

@@ -69,7 +69,10 @@ export class Passes {
   /** The pass just after a reply. It has read nothing more, as the world may change while a reply travels. */
   after(pass: Pass, reply: Reply, view: View): Suspended {
     const progress = this.resume(pass, reply);
-    return { ...progress, view, behind: [], topics: [], violation: violationOfPass(this.program, progress) };
+    const { request, outcome } = progress;
+    const violation = violationOfPass(this.program, progress);
+    // Each field by name, as a spread is several times slower and a search does this at every step.
+    return { pass: progress.pass, request, outcome, view, behind: [], topics: [], violation } as Suspended;
   }
 
   #tidy(progress: Progress): Progress {

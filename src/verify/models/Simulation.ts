@@ -10,6 +10,7 @@ import { refusalOfRead } from '../../reconcile/reads.js';
 import { watchSelectorOf } from '../../table/agent.js';
 import {
   type Controller,
+  type Guard,
   type Project,
   type Row,
   type Runnable,
@@ -39,6 +40,8 @@ export class Simulation {
   readonly verification: Verification;
   /** Those that the scenario runs. */
   readonly tables: readonly Table[];
+  /** Past states are kept only for these guards to read. */
+  readonly expectedGuards: readonly Guard[];
   readonly lagging: LaggingKinds;
   readonly createdKinds: ReadonlySet<string>;
   /** The kinds whose objects may have to wait for a late call. */
@@ -53,6 +56,7 @@ export class Simulation {
     verification: Verification,
     readonly scenario: Scenario,
     model: Model,
+    expectedGuards: readonly string[] = compiled.guards.map(({ name }) => name),
   ) {
     const ifMissing = (name: string): string =>
       `src/controllers/${compiled.name}/model.ts has no model of ${name}. Add it, and build again.`;
@@ -61,7 +65,8 @@ export class Simulation {
     this.controller = controller;
     this.verification = { ...verification, functions };
     this.tables = controller.tables.filter(({ name }) => scenario.tables?.includes(name) ?? true);
-    const running = { ...controller, tables: this.tables };
+    this.expectedGuards = controller.guards.filter(({ name }) => expectedGuards.includes(name));
+    const running = { ...controller, tables: this.tables, guards: this.expectedGuards };
     this.lagging = laggingKindsOf(running, scenario);
     this.createdKinds = createdKindsOf(running, scenario);
     const kinds = [...this.tables, ...controller.sweeps].map(({ resource }) => resource.kind);

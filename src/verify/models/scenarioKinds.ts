@@ -17,36 +17,29 @@ function kindsCachedFor({ reads, code = [] }: Bindings & Partial<Pick<Runnable, 
   ];
 }
 
-function kindsWrittenBy({ code, facts }: Runnable): string[] {
-  return [
-    ...code.flatMap((step) => ('target' in step ? step.target.resource : 'resource' in step ? step.resource : [])),
-    ...facts.flatMap((fact) => (fact.form === 'dryRun' ? fact.resource : [])),
-  ].map(({ kind }) => kind);
-}
-
 function proceduresIn({ moves }: Scenario): Runnable[] {
   return moves.flatMap(({ asks }) => asks?.procedure ?? []);
 }
 
-function writersIn({ tables, sweeps }: Controller, scenario: Scenario): Runnable[] {
-  return [...tables, ...sweeps, ...proceduresIn(scenario), ...scenario.moves.flatMap(({ steps }) => steps ?? [])];
-}
-
 /** The kinds of which a new object can appear. */
-export function createdKindsOf(controller: Controller, scenario: Scenario): Set<string> {
-  const steps = writersIn(controller, scenario).flatMap(({ code }) => code);
+export function createdKindsOf({ tables, sweeps }: Controller, scenario: Scenario): Set<string> {
+  const writers = [
+    ...tables,
+    ...sweeps,
+    ...proceduresIn(scenario),
+    ...scenario.moves.flatMap((move) => move.steps ?? []),
+  ];
+  const steps = writers.flatMap(({ code }) => code);
   return new Set(steps.flatMap((step) => (step.op === 'create' || step.op === 'apply' ? step.resource.kind : [])));
 }
 
-export function laggingKindsOf(controller: Controller, scenario: Scenario): LaggingKinds {
-  const { tables, sweeps, guards } = controller;
-  const written = new Set(writersIn(controller, scenario).flatMap(kindsWrittenBy));
+export function laggingKindsOf({ tables, sweeps, guards }: Controller, scenario: Scenario): LaggingKinds {
   return {
     leader: new Set([
       ...tables.map(({ resource }) => resource.kind),
       ...[...tables, ...sweeps, ...sweeps.map(({ list }) => list)].flatMap(kindsCachedFor),
     ]),
-    guards: new Set(guards.filter(({ resource }) => written.has(resource.kind)).flatMap(kindsCachedFor)),
+    guards: new Set(guards.flatMap(kindsCachedFor)),
     procedures: new Set(proceduresIn(scenario).flatMap(kindsCachedFor)),
   };
 }
