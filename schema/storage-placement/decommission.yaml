@@ -7,7 +7,7 @@ description: >-
   are annotations of the claims.
 for: StoragePool
 uses: [residents, survey]
-unsettled: inDoubt
+unsettled: moveMayBeOpen
 
 reads:
   mode: self.?spec.parameters[?"decommMode"]
@@ -57,7 +57,7 @@ facts:
     size(rivals) == 0 ? "None" : rivals.exists(p, p.metadata.annotations[turnKey] == "Running" || p.metadata.name < here) ? "Ahead" : "Behind"
   failed: failure.hasValue()
   hasMoves: size(planned) > 0
-  doubtful: inDoubt
+  unsureOfMove: moveMayBeOpen
   arrived: { probe: disks.isOn, with: "${lastMove}" }
   inherited: "!(attemptsKey in notes)"
   targetFits: target != null && selectPool(claim, self.?status.accessibleNodes.orValue([]), true, [target], allClaims) != null
@@ -79,7 +79,7 @@ rows:
 
   - group: in-doubt
     description: Even after a cancel, the claim must end up naming the pool that has its volume.
-    when: { turn: Running, doubtful: true }
+    when: { turn: Running, unsureOfMove: true }
     rows:
       - { name: found-moved, when: { arrived: true }, do: [run: arrive] }
       - name: drop-unfit-move

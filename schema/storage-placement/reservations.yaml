@@ -8,7 +8,7 @@ reads:
   residents: { kind: PersistentVolumeClaim, by: { 'metadata.annotations["failure-domain.beta.vmware.com/storagepool"]': "${here}" } }
   planned: residents.filter(c, c.metadata.annotations[?targetKey].orValue("") != "")
   # A move loses its due time just before its call, so without one nobody knows where the volume is.
-  inDoubt: planned.exists(c, !(dueKey in c.metadata.annotations))
+  moveMayBeOpen: planned.exists(c, !(dueKey in c.metadata.annotations))
 ---
 # yaml-language-server: $schema=../../generated/documents.schema.json
 apiVersion: interlock.dev/v1alpha1
@@ -19,7 +19,7 @@ description: >-
   capacity shows it, or when its claim is sure not to come.
 for: StoragePool
 uses: [residents]
-unsettled: inDoubt
+unsettled: moveMayBeOpen
 
 reads:
   incoming: { kind: PersistentVolumeClaim, by: { 'metadata.annotations["cns.vmware.com/migrate-to-storagepool"]': "${here}" } }

@@ -56,7 +56,7 @@ writes:
       object.?status.diskDecomm[?"status"].orValue("") != "done" || oldObject.?status.diskDecomm.hasValue()
       || disks.all(id, disks[id].on != object.metadata.name || !disks[id].?vm.hasValue())
 
-settled:
+atRest:
   every-request-is-answered: '!gates.DiskDecommission || asked.all(p, p.?status.diskDecomm.hasValue())'
   no-stale-result: '!gates.DiskDecommission || pools.all(p, "decommMode" in p.spec.parameters || !p.?status.diskDecomm.hasValue())'
   fails-only-with-cause: >-

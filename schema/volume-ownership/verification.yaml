@@ -69,7 +69,7 @@ writes:
     for: PersistentVolumeClaim
     holds: oldObject.metadata.?finalizers.orValue([]).all(f, f == claimFinalizer || f in object.metadata.?finalizers.orValue([]))
 
-settled:
+atRest:
   info-exists: info != null || pv.?status.phase.orValue("") != "Bound" || !gates.VMOwnedVolumes
   unwanted-disk-is-in-cns: size(vms) > 0 || !out || hopeless
   wanted-disk-is-out: size(vms) == 0 || out || heldBack || hopeless

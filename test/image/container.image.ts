@@ -93,12 +93,12 @@ test("with the Deployment's arguments and in-cluster credentials it hands a volu
   await eventually(() => expect(running.seen.stderr).toContain('"leading"'));
   const simulator = async (_: string, path: string) => (await fetch(dev.info.simulator + path)).json();
   const volume = await Volume.provision({ cluster, client, simulator }, {}, {});
-  await volume.settlesWithCsi();
+  await volume.restsWithCsi();
   await volume.attach('vm-1');
-  await volume.settlesWithVm();
+  await volume.restsWithVm();
   await expect(volume.deleteClaim()).rejects.toThrow('VM-managed');
   await volume.detach();
-  await volume.settlesWithCsi();
+  await volume.restsWithCsi();
   expect(
     (await client.get(LEASES, { namespace: 'interlock-system', name: 'interlock' })).spec.holderIdentity,
   ).toBeTruthy();

@@ -100,7 +100,7 @@ test('a failure is an Event whose repeats are folded, and is in the metrics that
   for (const [name] of rules.flatMap(({ expr }) => [...expr.matchAll(/interlock_\w+/g)]))
     expect(text).toContain(`# TYPE ${name} gauge`);
   await volume.changeDisk({ blocker: null });
-  await volume.settlesWithVm();
+  await volume.restsWithVm();
   await eventually(async () => expect(await metrics()).not.toContain('state="failing"'));
 });
 
@@ -114,7 +114,7 @@ test('a paused object is left alone by its table and by the sweeps', async () =>
   await rig.quiesce();
   expect(volume.writes()).toHaveLength(writes);
   await volume.patch({ metadata: { annotations: { 'interlock.dev/paused': null } } });
-  await volume.settlesWithVm();
+  await volume.restsWithVm();
 });
 
 test('a dry run logs what would be done, and changes nothing', async () => {
@@ -147,7 +147,7 @@ test('with no usable vSphere config at start, the guards work and the status say
   await volume.detach();
   await volume.fails('VMManaged', /cannot read the vSphere config/);
   writeFileSync(file, readFileSync(rig.config));
-  await volume.settlesWithCsi();
+  await volume.restsWithCsi();
 });
 
 test('the vSphere config is read again when it changes, and a faulty one leaves the last in force', async () => {
@@ -158,11 +158,11 @@ test('the vSphere config is read again when it changes, and a faulty one leaves 
   await volume.attach('vm-1');
   await volume.fails('CSIManaged', /InvalidLogin/);
   writeFileSync(rig.config, `\uFEFF${good.replaceAll('\n', '\r\n')}`);
-  await volume.settlesWithVm();
+  await volume.restsWithVm();
   writeFileSync(rig.config, good.replace(`${rig.password}"`, rig.password));
   await eventually(() => expect(rig.cluster.logs()).toMatch(/a quote is not closed.*keeping the last good/));
   await volume.detach();
-  await volume.settlesWithCsi();
+  await volume.restsWithCsi();
   writeFileSync(rig.config, good);
   expect(rig.cluster.logs()).not.toContain(rig.password);
 });

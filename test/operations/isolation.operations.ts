@@ -43,9 +43,9 @@ const reasonOf = async (name: string) =>
 async function volumeWithVm() {
   const simulator = async (_: string, path: string) => (await fetch(cluster.dev.info.simulator + path)).json();
   const volume = await Volume.provision({ cluster, client: cluster.client, simulator }, {}, {});
-  await volume.settlesWithCsi();
+  await volume.restsWithCsi();
   await volume.attach('vm-1');
-  await volume.settlesWithVm();
+  await volume.restsWithVm();
   return volume;
 }
 

@@ -51,9 +51,9 @@ test("by the API server's audit log, the derived RBAC is enough, and each verb i
   const volume = await rig.withCsi();
   await volume.planFault({ method: 'CnsUnregisterVolumeEx', fail: 'CnsFault', times: 2 });
   await volume.attach('vm-1');
-  await volume.settlesWithVm();
+  await volume.restsWithVm();
   await volume.detach();
-  await volume.settlesWithCsi();
+  await volume.restsWithCsi();
 
   const granted = (await ourRoles()).flatMap(({ rules }) =>
     rules.flatMap(({ verbs, resources }) => verbs.map((verb) => `${verb} ${resources}`)),
@@ -85,5 +85,5 @@ test.each(ASKED_BY_ADMISSION)('without "%s" an owner reference is refused', asyn
   await volume.patch({ metadata: { ownerReferences: null } });
   await volume.fails('CSIManaged', /cannot set/);
   await rig.client.patch(rbac(role.kind), role.metadata, { rules: role.rules });
-  await volume.settlesWithCsi();
+  await volume.restsWithCsi();
 });

@@ -61,7 +61,7 @@ describe('two replicas', () => {
     await volume.detach();
     await register.hit;
     expect((await leader.stop('SIGTERM')).status).toBe(0);
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
     expect((await rig.client.get(LEASES, at('interlock'))).spec.leaseTransitions).toBe(1);
   });
 
@@ -73,7 +73,7 @@ describe('two replicas', () => {
     await locate.hit;
     rig.api.stallWatches('csivolumeinfos');
     locate.release();
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
     await leader.stop();
     await eventually(async () =>
       expect(await follower.metrics()).toMatch(/interlock_objects\{table="volume-ownership",row="with-vm"\} [1-9]/),
@@ -91,7 +91,7 @@ describe('two replicas', () => {
     write.release();
     await volume.detach();
     await eventually(async () => expect(await follower.leads()).toBe(true));
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
     const writes = volume.writes().length;
     leader.signal('SIGCONT');
     expect(await leader.process.ended).toMatchObject({ status: 1, stderr: expect.stringContaining('lost the Lease') });

@@ -33,7 +33,7 @@ test.each([
   [
     'no wait for a move that may still land',
     'decommission',
-    'unsettled: inDoubt',
+    'unsettled: moveMayBeOpen',
     'unsettled: "false"',
     'two-volumes',
     'a-claim-knows-where-its-volume-may-be',

@@ -97,14 +97,14 @@ export class Rig {
 
   async withCsi(spec = {}, metadata = {}) {
     const volume = await this.provision(spec, metadata);
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
     return volume;
   }
 
   async withVm(spec = {}, metadata = {}) {
     const volume = await this.withCsi(spec, metadata);
     await volume.attach('vm-1');
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
     return volume;
   }
 

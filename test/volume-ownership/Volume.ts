@@ -104,8 +104,8 @@ export class Volume {
     return this.info();
   }
 
-  settlesWithVm = () => this.#settles('VMManaged');
-  settlesWithCsi = () => this.#settles('CSIManaged');
+  restsWithVm = () => this.#settles('VMManaged');
+  restsWithCsi = () => this.#settles('CSIManaged');
 
   async fails(ownership: string, error: RegExp) {
     await eventually(async () => {

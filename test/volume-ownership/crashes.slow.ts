@@ -50,7 +50,7 @@ describe('SIGKILL before and after every step', () => {
     const volumes = await killAtEveryStep('attach');
     await rig.run();
     for (const volume of volumes) {
-      expect(readyOf(await volume.settlesWithVm()).reason).toBe('UnregisterSucceeded');
+      expect(readyOf(await volume.restsWithVm()).reason).toBe('UnregisterSucceeded');
       expect(volume.calls('CnsUnregisterVolumeEx').filter(({ status }) => status)).toHaveLength(1);
     }
   });
@@ -59,7 +59,7 @@ describe('SIGKILL before and after every step', () => {
     const volumes = await killAtEveryStep('attach');
     for (const volume of volumes) await volume.detach();
     await rig.run();
-    for (const volume of volumes) await volume.settlesWithCsi();
+    for (const volume of volumes) await volume.restsWithCsi();
   });
 
   test('of an attach whose CsiVolumeInfo is then deleted: no disk is stranded', async () => {
@@ -69,25 +69,25 @@ describe('SIGKILL before and after every step', () => {
     await rig.run();
     for (const [index, volume] of volumes.entries()) {
       if (!(await volume.disk()).inCatalog) {
-        expect((await volume.settlesWithVm()).metadata.deletionTimestamp).toBeDefined();
+        expect((await volume.restsWithVm()).metadata.deletionTimestamp).toBeDefined();
         await volume.detach();
       }
       await eventually(async () => expect((await volume.info()).metadata.uid).not.toBe(old[index].metadata.uid));
-      await volume.settlesWithCsi();
+      await volume.restsWithCsi();
     }
   });
 
   test('of a detach: the restart ends with the disk in CNS, under its own ID', async () => {
     const volumes = await killAtEveryStep('detach');
     await rig.run();
-    for (const volume of volumes) expect(readyOf(await volume.settlesWithCsi()).reason).toBe('RegisterSucceeded');
+    for (const volume of volumes) expect(readyOf(await volume.restsWithCsi()).reason).toBe('RegisterSucceeded');
   });
 
   test('of a detach that a new VM then overtakes: green only after another unregister', async () => {
     const volumes = await killAtEveryStep('detach');
     for (const volume of volumes) await volume.attach('vm-2');
     await rig.run();
-    for (const volume of volumes) await volume.settlesWithVm();
+    for (const volume of volumes) await volume.restsWithVm();
   });
 });
 
@@ -103,7 +103,7 @@ describe('a call that lands late', () => {
     expect(isGreen(await volume.info())).toBe(false);
     register.release();
     await eventually(async () => expect((await volume.disk()).inCatalog).toBe(true));
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
     expect(volume.calls('CnsUnregisterVolumeEx')).toHaveLength(2);
   });
 
@@ -116,7 +116,7 @@ describe('a call that lands late', () => {
     await volume.detach();
     await eventually(async () => expect((await volume.disk()).inCatalog).toBe(false));
     expect((await volume.info()).metadata.finalizers).toContain(FINALIZER);
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
   });
 
   test('a restart makes no settled volume wait', async () => {
@@ -124,9 +124,9 @@ describe('a call that lands late', () => {
     await rig.kill();
     await resting.attach('vm-1');
     await rig.run('settleTime=1h');
-    await resting.settlesWithVm();
+    await resting.restsWithVm();
     await attached.detach();
-    await attached.settlesWithCsi();
+    await attached.restsWithCsi();
   });
 });
 
@@ -165,7 +165,7 @@ test('with the API server away the controller waits, and then resumes', async ()
   unregister.release();
   await eventually(() => expect(rig.cluster.logs()).toMatch(new RegExp(`${volume.id}.*ApiUnavailable`)));
   await rig.cluster.dev.cluster.startApiServer();
-  await volume.settlesWithVm();
+  await volume.restsWithVm();
   await volume.detach();
-  await volume.settlesWithCsi();
+  await volume.restsWithCsi();
 });

@@ -12,11 +12,11 @@ describe('with no faults', () => {
     const before = await volume.disk();
     expect(readyOf(await volume.info()).reason).toBe('InitialCSIManaged');
     await volume.attach('vm-1');
-    const out = await volume.settlesWithVm();
+    const out = await volume.restsWithVm();
     expect(out.spec).toMatchObject({ diskPath: before.diskPath, diskUUID: before.uuid });
     expect(await volume.disk()).toMatchObject({ firstClass: false });
     await volume.detach();
-    const back = await volume.settlesWithCsi();
+    const back = await volume.restsWithCsi();
     expect([readyOf(back).reason, back.spec.diskPath]).toEqual(['RegisterSucceeded', before.diskPath]);
     expect((await volume.disk()).registration).toEqual({
       ...before.registration,
@@ -32,9 +32,9 @@ describe('with no faults', () => {
     for (const expected of [5, 4]) {
       const from = rig.api.exchanges.length;
       await volume.attach('vm-1');
-      await volume.settlesWithVm();
+      await volume.restsWithVm();
       await volume.detach();
-      await volume.settlesWithCsi();
+      await volume.restsWithCsi();
       await rig.quiesce();
       expect(
         rig.api.exchanges
@@ -51,16 +51,16 @@ describe('with no faults', () => {
     await rig.restart('sweepInterval=1h');
     const volume = await rig.withVm();
     await volume.detach();
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
     const passesOverPvs = async () =>
       /reconcile_time_seconds_count\{controller="volume-info-creation"\} (\d+)/.exec(
         await (await fetch(rig.cluster.dev.info.metrics)).text(),
       )[1];
     const [from, passes] = [rig.cns.exchanges.length, await passesOverPvs()];
     await volume.attach('vm-1');
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
     await volume.detach();
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
     // The datacenter is looked up by the clock.
     const calls = rig.cns.exchanges
       .slice(from)
@@ -80,7 +80,7 @@ describe('with no faults', () => {
     for (const edit of [() => volume.attach('vm-1', 'vm-2'), () => volume.attach('vm-2')]) {
       const before = volume.writes().length;
       await edit();
-      await volume.settlesWithVm();
+      await volume.restsWithVm();
       expect(volume.writes().slice(before).map(volume.statusWrite)).toEqual([true]);
     }
     expect(
@@ -90,7 +90,7 @@ describe('with no faults', () => {
     ).toEqual([1, 1, 0]);
     const resting = await rig.withCsi();
     await resting.patch({ spec: { diskPath: '[datastore1] refreshed.vmdk' } });
-    expect(readyOf(await resting.settlesWithCsi()).reason).toBe('InitialCSIManaged');
+    expect(readyOf(await resting.restsWithCsi()).reason).toBe('InitialCSIManaged');
   });
 
   test("other parties' finalizers, owners, annotations and conditions stay", async () => {
@@ -110,9 +110,9 @@ describe('with no faults', () => {
     });
     await volume.patch({ status: { conditions: [theirs, ...info.status.conditions] } }, 'status');
     await volume.attach('vm-1');
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
     await volume.detach();
-    const { metadata, status } = await volume.settlesWithCsi();
+    const { metadata, status } = await volume.restsWithCsi();
     expect(metadata).toMatchObject({
       finalizers: ['example.com/hold'],
       annotations: { a: 'b' },
@@ -131,7 +131,7 @@ describe('races', () => {
     await locate.hit;
     const resume = rig.api.stallWatches('csivolumeinfos');
     locate.release();
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
     await volume.patchClaim({ metadata: { labels: { wake: 'up' } } });
     await rig.quiesce();
     resume();
@@ -154,7 +154,7 @@ describe('races', () => {
     await volume.detach();
     held.release();
     await eventually(() => expect(exchange.status).toBe(409));
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
     expect(volume.writes().filter(({ status, body }) => status === 200 && body.includes('VMManaged'))).toEqual([]);
     expect(volume.calls('CnsUnregisterVolumeEx')).toHaveLength(unregisters);
   });
@@ -166,7 +166,7 @@ describe('races', () => {
     await register.hit;
     await volume.attach('vm-2');
     register.release();
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
     expect(volume.calls('CnsUnregisterVolumeEx')).toHaveLength(2);
   });
 
@@ -182,7 +182,7 @@ describe('races', () => {
     const volume = await rig.withVm();
     await volume.patch({ metadata: { finalizers: null } });
     await volume.patchClaim({ metadata: { finalizers: null } });
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
     await eventually(async () => expect((await volume.claim()).metadata.finalizers).toContain(CLAIM_FINALIZER));
   });
 });
@@ -196,7 +196,7 @@ describe('failures', () => {
     const failed = rig.api.fail(when, volume.statusWrite);
     await volume.attach('vm-1');
     await failed;
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
     expect(volume.calls('CnsUnregisterVolumeEx')).toHaveLength(1);
   });
 
@@ -205,7 +205,7 @@ describe('failures', () => {
     await volume.planFault({ method: 'CnsAcknowledgeUnregister', fail: 'SystemError', times: 2 });
     await volume.attach('vm-1');
     await volume.fails('CSIManaged', /SystemError/);
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
     expect([volume.calls('CnsAcknowledgeUnregister').length, volume.calls('CnsUnregisterVolumeEx').length]).toEqual([
       3, 1,
     ]);
@@ -221,7 +221,7 @@ describe('failures', () => {
     await eventually(() => expect(delays().slice(0, 2)).toEqual([1000, 2000]));
     expect((await volume.info()).metadata.resourceVersion).toBe(first.metadata.resourceVersion);
     await volume.changeDisk({ blocker: null });
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
   });
 
   test('the time of the Ready condition moves only when its status does', async () => {
@@ -229,11 +229,11 @@ describe('failures', () => {
     const old = { ...readyOf(await volume.info()), lastTransitionTime: '2020-01-01T00:00:00Z' };
     await volume.patch({ status: { conditions: [old] } }, 'status');
     await volume.attach('vm-1');
-    expect(readyOf(await volume.settlesWithVm()).lastTransitionTime).toBe(old.lastTransitionTime);
+    expect(readyOf(await volume.restsWithVm()).lastTransitionTime).toBe(old.lastTransitionTime);
     await volume.planFault({ method: 'CnsCreateVolume', fail: 'CnsFault', level: 'volume' });
     await volume.detach();
     expect(readyOf(await volume.fails('VMManaged', /CnsFault/)).lastTransitionTime).not.toBe(old.lastTransitionTime);
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
   });
 
   test('when the VM gives up after a refusal, the finalizer goes, but only once CNS confirms that it has the volume', async () => {
@@ -245,7 +245,7 @@ describe('failures', () => {
     await volume.detach();
     expect((await volume.fails('CSIManaged', /503/)).metadata.finalizers).toEqual([FINALIZER]);
     await rig.simulator('PATCH', '/server', { outage: null, expireSessions: 'fault' });
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
   });
 
   test('a register that yields another ID fails naming both, keeps the finalizer, and is never green again', async () => {
@@ -282,7 +282,7 @@ describe('failures', () => {
     expect(rig.cns.exchanges.filter(({ body }) => body.includes(volume.id) || body.includes(other.id))).toEqual([]);
     expect(await other.info()).toEqual(before);
     await volume.patch({ spec: { volumeID: volume.id } });
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
   });
 });
 
@@ -293,7 +293,7 @@ describe('the path', () => {
     await volume.detach();
     expect((await volume.fails('VMManaged', /no disk at/)).metadata.finalizers).toEqual([FINALIZER]);
     await volume.patch({ spec: { diskPath: MOVED(volume) } });
-    expect((await volume.settlesWithCsi()).spec.diskPath).toBe(MOVED(volume));
+    expect((await volume.restsWithCsi()).spec.diskPath).toBe(MOVED(volume));
   });
 
   test("one that now holds another volume's disk registers nothing", async () => {
@@ -312,7 +312,7 @@ describe('the path', () => {
     await volume.patch({ metadata: { annotations: { 'interlock.dev/located-uuid': null } }, spec: wrong });
     await volume.fails('VMManaged', new RegExp(`registered the disk as ${other.id}`));
     await volume.patch({ spec: { diskPath: (await volume.disk()).diskPath, vms: [{ vmName: 'vm-2' }] } });
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
   });
 
   test('a destroyed disk lets its claim go by the way that the error names', async () => {
@@ -335,7 +335,7 @@ describe('the path', () => {
     await unregister.hit;
     await volume.changeDisk({ diskPath: MOVED(volume) });
     unregister.release();
-    expect((await volume.settlesWithVm()).spec.diskPath).toBe(MOVED(volume));
+    expect((await volume.restsWithVm()).spec.diskPath).toBe(MOVED(volume));
   });
 
   test('one that was refreshed after the unregister is not replaced by the older record', async () => {
@@ -346,18 +346,18 @@ describe('the path', () => {
     await volume.changeDisk({ diskPath: MOVED(volume) });
     await volume.patch({ spec: { diskPath: MOVED(volume) } });
     unregister.release();
-    expect((await volume.settlesWithVm()).spec.diskPath).toBe(MOVED(volume));
+    expect((await volume.restsWithVm()).spec.diskPath).toBe(MOVED(volume));
   });
 
   test('an unregister that reports none keeps the stored one, and with none stored there is no green', async () => {
     const volume = await rig.withCsi();
     await volume.planFault({ method: 'CnsUnregisterVolumeEx', omit: ['backingDiskPath', 'diskUUID'] });
     await volume.attach('vm-1');
-    const { diskPath } = (await volume.settlesWithVm()).spec;
+    const { diskPath } = (await volume.restsWithVm()).spec;
     await volume.patch({ spec: { diskPath: null } });
     await volume.fails('VMManaged', /path is unknown/);
     await volume.patch({ spec: { diskPath } });
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
   });
 
   test('a disk that is destroyed in mid hand-over is not shown as green', async () => {
@@ -384,7 +384,7 @@ describe('other generations of vCenter', () => {
     expect([volume.calls(method).length, (await volume.disk()).firstClass]).toEqual([1, firstClass]);
     if (firstClass) await rig.restart();
     await volume.detach();
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
   });
 
   test('a first-class disk with no record of how it left comes back by its ID on an older server', async () => {
@@ -392,7 +392,7 @@ describe('other generations of vCenter', () => {
     await rig.restart('targetVolumeType=FCD');
     const volume = await rig.withVm();
     await volume.patch({ metadata: { annotations: null }, spec: { vms: null } });
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
   });
 
   test.each(['9.1', '8.0'])('%s is refused by default, with the setting that would allow it', async (profile) => {

@@ -96,7 +96,7 @@ describe('a CsiVolumeInfo', () => {
       });
     }
     await rig.run();
-    expect((await volumes[0].settlesWithVm()).spec.pvName).toBe(volumes[0].pvName);
+    expect((await volumes[0].restsWithVm()).spec.pvName).toBe(volumes[0].pvName);
     expect(volumes[0].writes().filter(volumes[0].statusWrite)).toHaveLength(1);
     await volumes[1].fails('CSIManaged', /linked clone/);
     await volumes[1].detach();
@@ -125,7 +125,7 @@ describe('a CsiVolumeInfo', () => {
     await bindClaim(volume, 'second-owner', 'vsphere');
     await rig.run();
     await eventually(async () => expect((await volume.info()).spec.pvcName).toBe('second-owner'));
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
   });
 
   test('in another namespace is left alone', async () => {
@@ -167,7 +167,7 @@ describe('the guards', () => {
     await snapshot(volume, { volumeSnapshotContentName: 'existing' });
     await snapshot(volume, { persistentVolumeClaimName: 'no-such-claim' });
     await volume.detach();
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
     for (const attempt of Object.values(attempts).reverse()) await attempt();
   });
 
@@ -203,7 +203,7 @@ describe('beside a driver that knows nothing of this', () => {
   test('a claim that was attached once deletes promptly', async () => {
     const volume = await rig.withVm();
     await volume.detach();
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
     await volume.deleteClaim();
     await isGone(volume.claim);
   });
@@ -227,7 +227,7 @@ describe('beside a driver that knows nothing of this', () => {
     await rig.client.delete(kind('VolumeAttachment'), { name: volume.pvName });
     await volume.waits('Resizing');
     await volume.patchPv({ spec: { capacity: { storage: '2048Mi' } } });
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
   });
 
   test('a volume that is listed again loses green, is reported, and is taken out again', async () => {
@@ -236,17 +236,17 @@ describe('beside a driver that knows nothing of this', () => {
     await volume.fails('VMManaged', /lists volume .* again|busy/);
     await hasEvent(volume, 'ListedAgain');
     await volume.changeDisk({ blocker: null });
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
   });
 
   test('a volume that is listed again under a VM is taken out again, though the gate is off and its object deleted', async () => {
     const volume = await rig.withVm();
     await rig.restart(GATE_OFF);
     await volume.deleteInfo();
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
     await volume.changeDisk({ inCatalog: true });
     await hasEvent(volume, 'ListedAgain');
-    expect((await volume.settlesWithVm()).metadata.deletionTimestamp).toBeDefined();
+    expect((await volume.restsWithVm()).metadata.deletionTimestamp).toBeDefined();
   });
 
   test('a node attachment that comes while CNS is being asked stops the hand-over, and a later one is refused', async () => {
@@ -264,16 +264,16 @@ describe('beside a driver that knows nothing of this', () => {
     await expect(attachToNode(volume)).rejects.toThrow('about to be');
     await expect(resize(volume)).rejects.toThrow('about to be');
     unregister.release();
-    await volume.settlesWithVm();
+    await volume.restsWithVm();
   });
 
   test('a volume that leaves CNS after its finalizer went is reported and registered again', async () => {
     const volume = await rig.withVm();
     await volume.detach();
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
     await volume.changeDisk({ inCatalog: false });
     await hasEvent(volume, 'NotListed');
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
   });
 
   test('the register uses the policy, flavor and cluster that CNS had, not those of the class and the config', async () => {
@@ -289,7 +289,7 @@ describe('beside a driver that knows nothing of this', () => {
       metadata: { annotations: { 'interlock.dev/cluster-id': 'from-cns', 'interlock.dev/storage-policy-id': 'gold' } },
     });
     await volume.detach();
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
     expect((await volume.disk()).registration).toMatchObject({
       clusterID: 'from-cns',
       clusterFlavor: 'VANILLA',
@@ -314,7 +314,7 @@ describe('a disk comes back', () => {
     const volume = await withoutClaim();
     await rig.quiesce();
     await volume.detach();
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
     const { registration } = await volume.disk();
     expect(registration).toMatchObject({
       clusterID: 'interlock-dev',
@@ -348,9 +348,9 @@ describe('a pending unregister that another controller left', () => {
     for (const volume of [wanted, unwanted]) await volume.changeDisk({ inCatalog: false, pending: true });
     await rig.run('sweepInterval=1h');
     const essence = (info) => [info.metadata.finalizers, readyOf(info).reason, Object.keys(info.spec).sort()];
-    expect(essence(await wanted.settlesWithVm())).toEqual(essence(await normal.info()));
+    expect(essence(await wanted.restsWithVm())).toEqual(essence(await normal.info()));
     await eventually(async () => expect((await wanted.claim()).metadata.finalizers).toContain(CLAIM_FINALIZER));
-    await unwanted.settlesWithCsi();
+    await unwanted.restsWithCsi();
   });
 
   test('is acknowledged with no write if the hand-over is done, or if no object is left; a failed one stops no other', async () => {
@@ -380,7 +380,7 @@ describe('a pending unregister that another controller left', () => {
     await rig.quiesce();
     expect((await volume.disk()).pending).toBe(true);
     await rig.restart();
-    await volume.settlesWithCsi();
+    await volume.restsWithCsi();
   });
 });
 
@@ -474,13 +474,13 @@ test('the gate follows the Capabilities object with no restart, from before its 
       status: { supervisor: { supports_vm_owned_volumes: { activated } } },
     });
   await eventually(() => activate(true));
-  await fresh.settlesWithCsi();
-  await resting.settlesWithVm();
+  await fresh.restsWithCsi();
+  await resting.restsWithVm();
   await expect(snapshot(attached)).rejects.toThrow('VM-managed');
 
   await activate(false);
   await eventually(() => snapshot(attached));
   expect((await attached.claim()).metadata.finalizers).toContain(CLAIM_FINALIZER);
   await attached.detach();
-  await attached.settlesWithCsi();
+  await attached.restsWithCsi();
 });

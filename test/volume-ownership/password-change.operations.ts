@@ -29,7 +29,7 @@ test("after a password change, three replicas on a Supervisor's Secret cost one 
   replicas.push(await Replica.create(argv), await Replica.create(argv));
   await Promise.all(replicas.map((replica) => replica.ready()));
   await volume.attach('vm-1');
-  await volume.settlesWithVm();
+  await volume.restsWithVm();
 
   const password = String.raw`x\"<(y\n`;
   const refusedLogins = async () => (await rig.simulator('GET', '/server')).refusedLogins;
@@ -52,7 +52,7 @@ test("after a password change, three replicas on a Supervisor's Secret cost one 
   expect(await refusedLogins()).toBe(2);
 
   write(password, '');
-  await volume.settlesWithCsi();
+  await volume.restsWithCsi();
   expect(await refusedLogins()).toBe(2);
   expect(replicas.map(({ logs }) => logs).join()).not.toContain('<(y');
 });

@@ -2,7 +2,7 @@
 import type { IncomingMessage } from 'node:http';
 import { MAX_CALL_BYTES, MAX_HELD_BYTES, MIB, Refusal } from './limits.js';
 import { NodeFinder, type Span } from './NodeFinder.js';
-import { nextTurn, turnIsOver } from './turns.js';
+import { yieldToEventLoop, shouldYield } from './yielding.js';
 
 /** Generous guesses at what a call keeps on the heap once it is parsed. */
 const HEAP_BYTES = { call: MIB / 4, byte: 2, value: 80, node: 400 };
@@ -30,7 +30,7 @@ export class Body {
     checkSize(Number(request.headers['content-length'] ?? 0));
     // The connection must outlive a refusal, to carry it.
     for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-      if (turnIsOver()) await nextTurn(signal);
+      if (shouldYield()) await yieldToEventLoop(signal);
       const start = this.#length;
       checkSize((this.#length += chunk.length));
       this.#finder.scan(chunk);

@@ -5,7 +5,7 @@ import type { SnapshotTopologyProcedures } from '../../../generated/controllers/
 import { Body } from './Body.js';
 import { filter } from './filter.js';
 import { MAX_CALL_MS, Refusal } from './limits.js';
-import { nextTurn, turnIsOver } from './turns.js';
+import { yieldToEventLoop, shouldYield } from './yielding.js';
 
 const CLOSE_GRACE_MS = 2000;
 const WRITE_LENGTH = 64 * 1024;
@@ -18,7 +18,7 @@ async function send(pieces: Iterable<string>, response: ServerResponse, signal: 
   for (const piece of pieces) {
     if ((text += piece).length < WRITE_LENGTH) continue;
     if (!response.write(text)) await once(response, 'drain', { signal });
-    if (turnIsOver()) await nextTurn(signal);
+    if (shouldYield()) await yieldToEventLoop(signal);
     text = '';
   }
   response.end(text);

@@ -4,7 +4,7 @@ import type { Body } from './Body.js';
 import { type Call, type Labelled, callIn, nodeIn } from './call.js';
 import { MAX_READS_AT_ONCE } from './limits.js';
 import { type Terms, matcherOf } from './terms.js';
-import { mapInTurns, nextTurn, readInTurn, turnIsOver } from './turns.js';
+import { mapYielding, yieldToEventLoop, readWhenAllowed, shouldYield } from './yielding.js';
 
 /** When no node passes and there are at most this many, their labels are read again from the API server. */
 const MAX_NODES_TO_CONFIRM = 100;
@@ -34,7 +34,7 @@ async function limitsOf(
   while (claims.length > 0) {
     const reads = claims
       .splice(0, MAX_READS_AT_ONCE)
-      .map((name) => readInTurn(() => procedures.restoreLimit({ claimNamespace, name }, signal)));
+      .map((name) => readWhenAllowed(() => procedures.restoreLimit({ claimNamespace, name }, signal)));
     for (const limit of await Promise.all(reads)) {
       if (limit && !limit.terms) return [limit];
       if (limit) limits.set(limit.reason, limit);
@@ -65,13 +65,13 @@ async function judgeByName(
   signal: AbortSignal,
 ): Promise<Verdict[]> {
   const cached = byName(await procedures.lookUpNodes({}, signal));
-  const verdicts = await mapInTurns(names, signal, (name) => ({ name, reason: judge(cached.get(name)) }));
+  const verdicts = await mapYielding(names, signal, (name) => ({ name, reason: judge(cached.get(name)) }));
   const confirmAll = names.length <= MAX_NODES_TO_CONFIRM && verdicts.every(({ reason }) => reason !== undefined);
   const toConfirm = verdicts.filter(({ name }) => confirmAll || !cached.has(name));
   for (let from = 0; from < toConfirm.length; from += NODES_IN_A_READ) {
     const some = toConfirm.slice(from, from + NODES_IN_A_READ);
     const live = byName(
-      await readInTurn(() => procedures.lookUpNodes({ names: some.map(({ name }) => name) }, signal)),
+      await readWhenAllowed(() => procedures.lookUpNodes({ names: some.map(({ name }) => name) }, signal)),
     );
     for (const verdict of some) verdict.reason = judge(live.get(verdict.name) ?? cached.get(verdict.name));
   }
@@ -105,14 +105,14 @@ export async function filter(
   procedures: SnapshotTopologyProcedures,
   signal: AbortSignal,
 ): Promise<Iterable<string>> {
-  if (turnIsOver()) await nextTurn(signal);
+  if (shouldYield()) await yieldToEventLoop(signal);
   const call = callIn(body);
   const { Pod, Nodes, NodeNames } = call;
   const limits = await limitsOf(Pod, procedures, signal);
   const judge = judgeWith(limits);
   let verdicts: Verdict[];
   if (!NodeNames)
-    verdicts = await mapInTurns(Nodes?.items ?? [], signal, (span) => {
+    verdicts = await mapYielding(Nodes?.items ?? [], signal, (span) => {
       const node = nodeIn(body, span);
       return { name: node.metadata.name, reason: judge(node) };
     });
