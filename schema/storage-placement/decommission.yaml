@@ -14,7 +14,7 @@ reads:
   outcome: self.?status.diskDecomm
   failure: self.metadata.?annotations[?"interlock.dev/drain-failure"]
   rivals: { kind: StoragePool, having: 'metadata.annotations["interlock.dev/drain"]', where: it.metadata.name != here }
-  # A move in doubt comes first, and one that has failed goes behind the others, so it holds none of them up.
+  # A move whose outcome is unknown comes first, and one that has failed goes behind the others, so it holds none of them up.
   first: planned.sortBy(planned.map(c, c.metadata.annotations[?dueKey].orValue("")))[?0].metadata
   claim: { kind: PersistentVolumeClaim, namespace: '${first[?"namespace"]}', name: "${first.name}" }
   notes: first.value().annotations
@@ -77,7 +77,7 @@ rows:
     when: { request: None, hasResult: true, ours: true, enabled: true }
     do: [status: { diskDecomm: null }]
 
-  - group: in-doubt
+  - group: outcome-unknown
     description: Even after a cancel, the claim must end up naming the pool that has its volume.
     when: { turn: Running, unsureOfMove: true }
     rows:

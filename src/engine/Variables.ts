@@ -6,6 +6,8 @@ import type { Bindings } from '../table/model.js';
 import { DYN } from '../cel/valueType.js';
 import type { Pass } from './pass.js';
 
+type Held = Pick<Pass, 'values' | 'now' | 'checkpoint'>;
+
 /** Facts and steps use one derived value many times, and a function behind it may go over thousands of objects. */
 const lastDerived = new WeakMap<CelExpression, { names: string[]; inputs: unknown[]; value: unknown }>();
 
@@ -15,9 +17,9 @@ const lastDerived = new WeakMap<CelExpression, { names: string[]; inputs: unknow
  */
 export class Variables extends Map<string, unknown> {
   readonly #bindings: Bindings;
-  readonly #pass: Pick<Pass, 'values' | 'now'>;
+  readonly #pass: Held;
 
-  constructor(bindings: Bindings, pass: Pick<Pass, 'values' | 'now'>) {
+  constructor(bindings: Bindings, pass: Held) {
     super();
     this.#bindings = bindings;
     this.#pass = pass;
@@ -26,7 +28,7 @@ export class Variables extends Map<string, unknown> {
   override get(name: string): unknown {
     if (this.has(name)) return super.get(name);
     if (name === FUNCTIONS) return this.#bindings.functions;
-    if (name === 'now') return new Date(this.#pass.now);
+    if (name === 'now') return new Date(this.#pass.checkpoint?.now ?? this.#pass.now);
     const derived = this.#bindings.derived.get(name);
     if (derived) return this.#derive(derived);
     const held: Json | undefined = own(this.#pass.values, name);

@@ -2,8 +2,8 @@ import type { Instruction } from '../table/instruction.js';
 import { type Json, type KubeObject, isJsonObject, objectKey, sameJson } from '../object/json.js';
 import type { Runnable, Row } from '../table/model.js';
 import { messageOf } from '../text/messageOf.js';
-import { EXISTING_CHILD, readChildLive } from './children.js';
-import { earlierReply, rememberReply } from './loops.js';
+import { forgetChild, readChildLive } from './children.js';
+import { dropOtherCheckpoint, earlierReply, rememberReply } from './loops.js';
 import { acceptFact, chooseRow } from './deciding.js';
 import { judgeEach, judgesEach } from './guardEach.js';
 import {
@@ -80,7 +80,7 @@ function raise(pass: Pass, fault: Fault, handler: number | undefined): Next {
   if (handler === undefined) return { type: 'failed', fault };
   // Not knowing whether a call is open is the same as knowing that one may be.
   if (pass.unsettled === 'ask') pass.unsettled = true;
-  delete pass.values[EXISTING_CHILD];
+  forgetChild(pass);
   pass.loops = [];
   pass.fault = fault;
   pass.values.fault = { name: fault.name, message: fault.message };
@@ -105,6 +105,7 @@ function proceed(program: Runnable, pass: Pass): Next {
   const { name, action } = program.rows[pass.row] as Row;
   switch (action.type) {
     case 'do':
+      dropOtherCheckpoint(pass);
       pass.at = action.start;
       return undefined;
     case 'idle':
@@ -128,7 +129,7 @@ function proceed(program: Runnable, pass: Pass): Next {
 }
 
 function accept(program: Runnable, pass: Pass, request: Request, reply: Reply): Next {
-  if (request.type === 'write') delete pass.values[EXISTING_CHILD];
+  if (request.type === 'write') forgetChild(pass);
   if (reply.type === 'conflict') {
     const metAnother = request.type === 'write' && request.write.verb === 'apply' && request.write.over === null;
     return metAnother ? void readChildLive(pass) : { type: 'conflict' };

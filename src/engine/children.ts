@@ -2,15 +2,15 @@
 import { type Json, type KubeObject, type ObjectName, isJsonObject, objectKey } from '../object/json.js';
 import { isPathSegment } from '../object/names.js';
 import type { Resource, Runnable } from '../table/model.js';
-import type { Outcome, Pass, Request, Write } from './pass.js';
+import { type Outcome, type Pass, type Request, type Write, outcomeAtEnd } from './pass.js';
 import { StepFault } from './StepFault.js';
 
 /** Names the table, so that its `prune` leaves what anything else has made for the same owner. */
 export const APPLIED_BY = 'interlock.dev/applied-by';
 
 /** The engine's own reads. With their spaces, no table can use these names. */
-export const EXISTING_CHILD = 'the child';
-export const LIVE_OWNER = 'the owner';
+const EXISTING_CHILD = 'the child';
+const LIVE_OWNER = 'the owner';
 
 /** While the owner has one of these, the garbage collector is deleting or releasing its children. */
 const COLLECTOR_FINALIZERS = ['foregroundDeletion', 'orphan'];
@@ -28,7 +28,7 @@ export function nextToPrune(table: string, { kept = [] }: Pass, owned: readonly 
 }
 
 /** A child made now would be deleted at once and made again, and the owner's deletion would wait for that. */
-export function takesNoChildren({ metadata }: KubeObject): boolean {
+function takesNoChildren({ metadata }: KubeObject): boolean {
   return (
     metadata.deletionTimestamp !== undefined &&
     COLLECTOR_FINALIZERS.some((finalizer) => metadata.finalizers?.includes(finalizer))
@@ -49,10 +49,16 @@ function readOf(variable: string, resource: Resource, { name, namespace }: Objec
 export function requestForChild(program: Runnable, pass: Pass, write: Making, owner: KubeObject): Request | Outcome {
   const { verb, resource, name } = write;
   const canExist = isPathSegment(name.name);
+  const isLive = pass.fresh?.includes(EXISTING_CHILD) ?? false;
   if (verb === 'apply' && canExist && !Object.hasOwn(pass.values, EXISTING_CHILD))
-    return readOf(EXISTING_CHILD, resource, name, pass.fresh?.includes(EXISTING_CHILD) ?? false);
+    return readOf(EXISTING_CHILD, resource, name, isLive);
   const existing = (pass.values[EXISTING_CHILD] ?? null) as KubeObject | null;
-  if (existing && !existing.metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid)) {
+  const isOurs = existing?.metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid);
+  // The later steps may count on the child, so they wait too. The collector's end is a change, which brings another pass.
+  if (!isOurs && takesNoChildren(owner)) return outcomeAtEnd(pass);
+  // The apply met an object that is gone again. Trying once more in this pass could go on for ever.
+  if (!existing && isLive) return { type: 'conflict' };
+  if (existing && !isOurs) {
     const message = `the ${objectKey(resource.kind, name)} exists, and does not belong to this ${owner.kind}`;
     throw new StepFault('AlreadyExists', message);
   }
@@ -61,7 +67,7 @@ export function requestForChild(program: Runnable, pass: Pass, write: Making, ow
     if (!Object.hasOwn(pass.values, LIVE_OWNER)) return readOf(LIVE_OWNER, program.resource, owner.metadata, true);
     const live = pass.values[LIVE_OWNER] as KubeObject | null;
     // The watch is about to bring that news, and with it the next pass.
-    if (live?.metadata.uid !== owner.metadata.uid || takesNoChildren(live)) return { type: 'done' };
+    if (live?.metadata.uid !== owner.metadata.uid || takesNoChildren(live)) return outcomeAtEnd(pass);
     delete pass.values[LIVE_OWNER];
     pass.ownerChecked = true;
   }
@@ -76,8 +82,13 @@ function isSelf({ values: { self } }: Pass, { metadata }: KubeObject): boolean {
 export function acceptChildRead(pass: Pass, variable: string, found: Json): boolean {
   if (variable !== EXISTING_CHILD && variable !== LIVE_OWNER) return false;
   pass.values[variable] = (found as KubeObject[])[0] ?? null;
-  if (pass.fresh?.includes(variable)) pass.fresh = pass.fresh.filter((name) => name !== variable);
   return true;
+}
+
+/** What the pass has read of a child holds for one write only. */
+export function forgetChild(pass: Pass): void {
+  delete pass.values[EXISTING_CHILD];
+  if (pass.fresh?.includes(EXISTING_CHILD)) pass.fresh = pass.fresh.filter((name) => name !== EXISTING_CHILD);
 }
 
 /** After a child's apply has met an object that the cache did not show: only the API server can say whose it is. */

@@ -58,7 +58,7 @@ export interface Loop {
   variable: string;
   /** Those that are still to come. */
   items: readonly Json[];
-  /** Set if the list is longer than the loop's limit. */
+  /** Set if the list is longer than the loop's limit, or was in an earlier pass. */
   long?: {
     /** The loop's place in the checkpoint. */
     key: string;
@@ -77,8 +77,16 @@ export interface Checkpoint {
   /** It holds only for this row, and for the object with this UID. */
   row: number | undefined;
   uid: string | undefined;
-  /** By loop, and then by item. */
-  finished: Readonly<Record<string, Readonly<Record<string, Replies>>>>;
+  /** When the row began. Its steps keep this as `now`, or each pass would write a new time to the finished items. */
+  now: number;
+  loops: Readonly<Record<string, LoopProgress>>;
+}
+
+export interface LoopProgress {
+  /** By item. */
+  finished: Readonly<Record<string, Replies>>;
+  /** How many items were still to come when a pass last ended at the limit. */
+  left?: number | undefined;
 }
 
 export interface Query {
@@ -152,4 +160,9 @@ export function newPass(
   checkpoint?: Checkpoint,
 ): Pass {
   return { now, unsettled, checkpoint, values, facts: {}, loops: [], wrote: false };
+}
+
+/** The outcome of a pass that runs no more steps. */
+export function outcomeAtEnd({ fault }: Pass): Outcome {
+  return fault ? { type: 'failed', fault } : { type: 'done' };
 }

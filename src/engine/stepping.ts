@@ -8,12 +8,12 @@ import {
   objectKey,
 } from '../object/json.js';
 import type { Runnable, Resource } from '../table/model.js';
-import { APPLIED_BY, nextToPrune, requestForChild, takesNoChildren } from './children.js';
+import { APPLIED_BY, nextToPrune, requestForChild } from './children.js';
 import { enterLoop, nextItem } from './loops.js';
 import { StepFault } from './StepFault.js';
 import { ownerReferenceTo, patchFor } from './editing.js';
 import { applyMergePatch } from '../object/mergePatch.js';
-import type { EventNote, Outcome, Pass, Request, Write } from './pass.js';
+import { type EventNote, type Outcome, type Pass, type Request, type Write, outcomeAtEnd } from './pass.js';
 import { nextRead } from './reading.js';
 import { withStringDataStored } from '../object/stringData.js';
 import { Variables } from './Variables.js';
@@ -92,10 +92,6 @@ export function runInstruction(program: Runnable, pass: Pass, at: number): Reque
   }
 }
 
-function outcomeAtEnd({ fault }: Pass): Outcome {
-  return fault ? { type: 'failed', fault } : { type: 'done' };
-}
-
 function make(
   program: Runnable,
   pass: Pass,
@@ -109,11 +105,7 @@ function make(
   const write = manifestWrite(step.op, step.resource, manifest, false, owner, step.controller);
   // Under one name, each table's apply would remove the fields of the other's.
   if (step.op === 'apply') write.fieldManager = `${program.controller}/${program.name}`;
-  if (!owner) return { type: 'write', write };
-  if (!takesNoChildren(owner as KubeObject)) return requestForChild(program, pass, write, owner as KubeObject);
-  // The child is the garbage collector's now, so no later prune may take it either.
-  pass.kept = [...(pass.kept ?? []), objectKey(step.resource.kind, write.name)];
-  return step.as ? outcomeAtEnd(pass) : undefined;
+  return owner ? requestForChild(program, pass, write, owner as KubeObject) : { type: 'write', write };
 }
 
 function objectIn(pass: Pass, target: Target): KubeObject | undefined {

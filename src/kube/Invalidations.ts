@@ -4,7 +4,7 @@ import type { Store } from './Store.js';
 export interface Invalidation {
   /** The object as it was cached, and as the write would have left it. */
   states: readonly KubeObject[];
-  /** The version that the write was conditional on. The change after that one is the write, or rules it out. */
+  /** The version that the write was conditional on. Once the cache is past it, the write has landed or never will. */
   precondition?: string | undefined;
 }
 

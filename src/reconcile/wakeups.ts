@@ -1,5 +1,5 @@
 // What wakes an object. A pass subscribes to a topic for each thing that it depends on, and a change publishes topics.
-import type { Query, Request, Write } from '../engine/pass.js';
+import type { Outcome, Query, Request, Write } from '../engine/pass.js';
 import { type KubeObject, keyOf, nameOfKey, stringsAt } from '../object/json.js';
 
 /** Names one state of one object, so that a pass can tell its own writes from other changes. */
@@ -43,11 +43,11 @@ export function topicsOfRequest(request: Request): string[] {
 }
 
 /**
- * Whether the change that a write makes may wake the object whose pass sent it. Mostly not, or a failure's own status
- * write would cut its backoff short. But only the watch can tell whether an apply changed anything.
+ * Whether the change that a write makes may wake the object whose pass sent it. Mostly not, as the pass's outcome says
+ * what follows. But only the watch can tell whether an apply changed anything. No own write cuts a backoff short.
  */
-export function wakesItsWriter({ verb }: Write): boolean {
-  return verb === 'apply';
+export function wakesItsWriter({ verb }: Write, outcome?: Outcome): boolean {
+  return verb === 'apply' && !(outcome?.type === 'failed' && outcome.fault.retry);
 }
 
 export function topicsOfQuery({ resource: { kind }, name, keys, namespace, by, watch, presenceOnly }: Query): string[] {

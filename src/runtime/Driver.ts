@@ -1,7 +1,16 @@
 import type { Expression } from '../cel/expression.js';
 import { advance } from '../engine/advance.js';
 import { evaluate } from '../engine/evaluate.js';
-import { API_UNAVAILABLE, type EventNote, type Outcome, type Pass, type Reply, type Request } from '../engine/pass.js';
+import {
+  API_UNAVAILABLE,
+  type EventNote,
+  type Outcome,
+  type Pass,
+  type Reply,
+  type Request,
+  type Write,
+  outcomeAtEnd,
+} from '../engine/pass.js';
 import { failureOf } from '../kube/ApiError.js';
 import type { Clock } from '../kube/Clock.js';
 import { type Json, type KubeObject, isJsonObject, keyOf } from '../object/json.js';
@@ -42,6 +51,8 @@ export interface PassResult {
   outcome: Outcome;
   /** Its own changes, which must not wake it. */
   changes: Set<string>;
+  /** A call that can change an outside system has succeeded. */
+  called: boolean;
 }
 
 const LEASE_LOST = 'this process no longer holds the Lease';
@@ -52,7 +63,12 @@ export class Driver {
   constructor(readonly world: World) {}
 
   async run(program: Program, start: Pass, log: Logger, waker?: Waker): Promise<PassResult> {
-    const changes = new Set<string>();
+    const written = new Map<string, Write>();
+    let called = false;
+    const resultOf = (pass: Pass, outcome: Outcome): PassResult => {
+      const changes = [...written].flatMap(([change, write]) => (wakesItsWriter(write, outcome) ? [] : change));
+      return { pass, outcome, changes: new Set(changes), called };
+    };
     let progress = advance(program, start);
     while (progress.request) {
       const { pass, request } = progress;
@@ -62,17 +78,17 @@ export class Driver {
           { row: rowOf(program, pass), steps, ...(pass.fault && { error: pass.fault.message }) },
           'dry run: would take these steps',
         );
-        return {
-          pass,
-          outcome: pass.fault ? { type: 'failed', fault: pass.fault } : { type: 'done' },
-          changes,
-        };
+        return resultOf(pass, outcomeAtEnd(pass));
       }
       const reply = await this.#serve(program, pass, request, log, waker);
-      if (request.type === 'write' && !wakesItsWriter(request.write) && reply.type === 'value') {
+      if (request.type === 'write' && reply.type === 'value') {
         const { resource, name } = request.write;
-        changes.add(changeOf(resource.kind, keyOf(name), (reply.value as KubeObject | null) ?? undefined));
+        written.set(
+          changeOf(resource.kind, keyOf(name), (reply.value as KubeObject | null) ?? undefined),
+          request.write,
+        );
       }
+      called ||= request.type === 'call' && changesSomething(request) && reply.type === 'value';
       progress = advance(program, pass, { request, reply });
     }
     const { pass, outcome } = progress;
@@ -91,7 +107,7 @@ export class Driver {
         log,
       );
     }
-    return { pass, outcome, changes };
+    return resultOf(pass, outcome);
   }
 
   async evaluate(bindings: Bindings, expression: Expression, given?: Record<string, Json>): Promise<Json | undefined> {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { newPass } from '../../src/engine/pass.js';
-import { MAX_REPEATED_PASSES, extendStreak } from '../../src/reconcile/hotLoop.js';
+import { MAX_REPEATED_PASSES, extendStreak, requeueInStreak } from '../../src/reconcile/hotLoop.js';
 import { checkpointAfter, delayMsOf, requeueAfter } from '../../src/reconcile/requeue.js';
 
 const rows = [{}, { recheck: { ms: 60_000 } }];
@@ -33,7 +33,7 @@ test("a sweep's item gets no second pass for having written", () => {
 });
 
 test('a checkpoint goes only to a pass that follows at once, and only from its own row', () => {
-  const checkpoint = { row: 0, finished: {} };
+  const checkpoint = { row: 0, loops: {} };
   const after = (fields, outcome) => checkpointAfter({ row: 0, checkpoint, ...fields }, outcome);
   expect([after({ cutShort: true }, DONE), after({}, CONFLICT)]).toEqual([checkpoint, checkpoint]);
   expect([after({}, DONE), after({}, failed(true)), after({ row: 1 }, CONFLICT)]).toEqual([
@@ -56,6 +56,13 @@ describe('in a long streak of passes', () => {
 
   test('progress is never slowed down', () => {
     expect(firstSlowed((index) => ({ left: 3000 - index }))).toBeUndefined();
+  });
+
+  test('nor is a row that calls and decides again, until a streak is longer than any list', () => {
+    const [pass, whens] = [{ ...newPass({}, START), again: true }, []];
+    for (let streak, index = 0; index <= 10_000; index += 1)
+      whens.push(requeueInStreak((streak = extendStreak(streak, pass, true))).when);
+    expect([whens.lastIndexOf('now'), whens.findIndex((when) => when !== 'now')]).toEqual([9999, 10_000]);
   });
 
   test.each([

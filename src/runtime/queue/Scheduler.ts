@@ -1,6 +1,6 @@
 import type { Checkpoint } from '../../engine/pass.js';
-import { type Streak, extendStreak } from '../../reconcile/hotLoop.js';
-import { type Requeue, backoffOf, checkpointAfter, delayMsOf, requeueAfter } from '../../reconcile/requeue.js';
+import { type Streak, extendStreak, requeueInStreak } from '../../reconcile/hotLoop.js';
+import { backoffOf, checkpointAfter, delayMsOf, requeueAfter } from '../../reconcile/requeue.js';
 import type { Controller, Sweep, Table } from '../../table/model.js';
 import { type Driver, type PassResult, rowOf } from '../Driver.js';
 import type { Logger } from '../observability/log.js';
@@ -54,25 +54,24 @@ export class Scheduler {
     return checkpoint;
   }
 
-  /** Schedules what follows the pass. Returns false if nothing does. */
-  conclude(key: string, result: PassResult, settleMs: number, log: Logger): boolean {
+  /** Schedules what follows the pass. */
+  conclude(key: string, result: PassResult, settleMs: number, log: Logger): void {
     const { pass, outcome } = result;
     const { clock, settings } = this.#parts.driver.world;
     const requeue = requeueAfter(this.#program, pass, outcome);
-    const streak = requeue.when === 'now' ? extendStreak(this.#streaks.get(key), pass) : undefined;
+    const streak = requeue.when === 'now' ? extendStreak(this.#streaks.get(key), pass, result.called) : undefined;
     if (streak) this.#streaks.set(key, streak);
     else this.#streaks.delete(key);
     const checkpoint = checkpointAfter(pass, outcome);
     if (checkpoint) this.#checkpoints.set(key, checkpoint);
 
-    const slowed: Requeue = streak?.repeats ? { when: 'after-backoff' } : requeue;
+    const slowed = streak ? requeueInStreak(streak) : requeue;
     const backoffMs = slowed.when === 'after-backoff' ? this.queue.nextBackoffMs(key) : 0;
     const delayMs = delayMsOf(slowed, pass, { now: clock.now(), backoffMs, settleMs, settings });
     if (outcome.type === 'done' && !streak) this.queue.resetBackoff(key);
     if (delayMs === 0) this.queue.add(key);
     else if (delayMs !== Infinity) this.queue.addAfter(key, delayMs);
     this.#report(result, streak, delayMs, log);
-    return delayMs !== Infinity;
   }
 
   forget(key: string): void {
@@ -98,7 +97,7 @@ export class Scheduler {
       log.info({ row, waitMs: Math.ceil(delayMs) }, 'waiting for an earlier call to settle');
     } else if (streak) {
       count('requeue');
-      if (streak.repeats) log.warn({ row, retryInMs }, 'the object does not come to rest; slowing down');
+      if (delayMs > 0) log.warn({ row, retryInMs }, 'the object does not come to rest; slowing down');
     } else {
       count(retryInMs === undefined ? 'success' : 'requeue_after');
       log.debug({ row }, 'at rest');

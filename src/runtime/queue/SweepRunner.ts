@@ -4,6 +4,7 @@ import { isPaused } from '../../reconcile/annotations.js';
 import { lockKeyOf, unsettledForSweep } from '../../reconcile/lateCalls.js';
 import { backoffOf } from '../../reconcile/requeue.js';
 import { keyOfItem, subjectOfItem } from '../../reconcile/subjects.js';
+import { isItemFinished, settleMsOfItem } from '../../reconcile/sweeps.js';
 import type { Sweep } from '../../table/model.js';
 import { millisecondsOf } from '../../table/settings.js';
 import { messageOf } from '../../text/messageOf.js';
@@ -14,14 +15,10 @@ import { WorkQueue } from './WorkQueue.js';
 /** An item as one list had it. The next list makes a new one, even of an equal item. */
 type Listed = { item: Json };
 
-/** How soon to look again at an item whose subject its table has yet to see. */
-const FIRST_PASS_WAIT_MS = 1000;
-
 /** Lists an outside system at start and at intervals, and gives each item one pass. A failed item stops no other. */
 export class SweepRunner {
   readonly #sweep: Sweep;
   readonly #parts: RunnerParts;
-  readonly #hasTable: boolean;
   readonly #listing: WorkQueue;
   readonly #scheduler: Scheduler;
   #items = new Map<string, Listed>();
@@ -30,7 +27,6 @@ export class SweepRunner {
     const { settings, clock } = parts.driver.world;
     this.#sweep = sweep;
     this.#parts = parts;
-    this.#hasTable = parts.controller.tables.some(({ resource }) => resource === sweep.resource);
     const { firstMs, maxMs } = backoffOf(parts.controller);
     const everyMs = sweep.every ? millisecondsOf(sweep.every, settings) : Infinity;
     this.#listing = new WorkQueue(1, { firstMs, maxMs: Math.min(maxMs, everyMs) }, (key) => this.#list(key), clock);
@@ -94,10 +90,10 @@ export class SweepRunner {
       const start = newPass({ item: listed.item }, now, unsettledForSweep(unsettled, self !== undefined), checkpoint);
       const result = await driver.run(this.#sweep, start, log);
       lateCalls.record(this.#sweep, lockKey, result.pass);
-      const waitsForTable = unsettled === 'ask' && this.#hasTable && !result.pass.leftOpen;
-      const settleMs = waitsForTable ? FIRST_PASS_WAIT_MS : lateCalls.remainingMs(lockKey);
-      const goesOn = this.#scheduler.conclude(key, result, settleMs, log);
-      if (!goesOn && this.#items.get(key) === listed) this.#items.delete(key);
+      const settleMs = settleMsOfItem(controller, this.#sweep, unsettled, lateCalls.remainingMs(lockKey));
+      this.#scheduler.conclude(key, result, settleMs, log);
+      const isFinished = isItemFinished(this.#sweep, result.pass, result.outcome);
+      if (isFinished && this.#items.get(key) === listed) this.#items.delete(key);
     });
   }
 }

@@ -9,7 +9,7 @@ import { type Verdict, applyWrite, responseOf } from './apiServer.js';
 import { Guards, type WrongVerdict } from './Guards.js';
 import { evaluateNow } from './Passes.js';
 import type { Simulation } from './Simulation.js';
-import { Watches, caughtUp } from './Watches.js';
+import { Watches, caughtUp, viewFor } from './Watches.js';
 
 /** Who guards see when the controller writes. */
 export const CONTROLLER = 'system:serviceaccount:interlock-system:interlock';
@@ -60,7 +60,7 @@ export class Cluster {
     const key = objectKey(write.resource.kind, write.name);
     return this.write(state, write, CONTROLLER, wakesItsWriter(write) ? undefined : subject).map((result) => ({
       ...result,
-      state: cacheActionAfter(write, result.reply) ? caughtUp(result.state, subject, key) : result.state,
+      state: this.#updatesCache(write, result, subject) ? caughtUp(result.state, subject, key) : result.state,
       violation:
         result.violation ??
         (result.changed
@@ -71,6 +71,15 @@ export class Cluster {
             )
           : undefined),
     }));
+  }
+
+  /** An invalidated object holds up only the reads that could find it as it was, so a read by a new value can still miss it. */
+  #updatesCache(write: Write, { state, reply, changed }: WriteResult, subject: string): boolean {
+    const action = cacheActionAfter(write, reply);
+    if (action?.type !== 'invalidate' || changed) return action !== undefined;
+    const key = objectKey(write.resource.kind, write.name);
+    const { objects, lag } = viewFor(state, subject);
+    return !lag[key]?.some((past) => this.#watches.gainsIndexValue(past, objects[key]));
   }
 
   /** The same for anyone's write. */

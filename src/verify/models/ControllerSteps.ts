@@ -85,7 +85,7 @@ export class ControllerSteps {
         ...(why ? [{ text: why }] : []),
         ...tellDecision(passes, undefined, start, subject),
       ];
-      // A pass that only reads moves the cache on, and a cache that has not moved can still do all that one which has can.
+      // After a pass that only reads, the cache stays where it was. It can catch up later, so no behaviour is lost.
       const read = outcome ? taken : havingRead(taken, subject, start.view);
       const to = this.#putAside(read, subject, passes, start, outcome || kind === 'Sweep' ? undefined : []);
       const cost = why || behind.length > 0 ? 'free' : 'fair';

@@ -39,7 +39,7 @@ export class CrashSteps {
     });
   }
 
-  /** All settle times are as long, so that of the takeover ends first. */
+  /** The takeover began before any call of this process, and waits as long, so it ends first. */
   expiries(state: State): Transition[] {
     const tell = (): Sentence[] => [{ text: 'The settle time after the crash passes.' }];
     if (state.takingOver) return [{ to: afterTakeover(state), cost: 'fair', tell }];

@@ -102,7 +102,7 @@ export class Replies {
     ];
   }
 
-  /** Whether the runtime remembers the earlier apply is left open. */
+  /** The runtime skips such an apply if it remembers the last one. The search tries both. */
   #skipped(state: State, write: Write): PossibleReply[] {
     const child = skippableOver(write);
     if (!child || !isNoOpApply(child, write)) return [];

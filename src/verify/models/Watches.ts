@@ -1,4 +1,4 @@
-import { type Json, type KubeObject, keyOf, objectKey, splitPath } from '../../object/json.js';
+import { type Json, type KubeObject, keyOf, objectKey, splitPath, stringsAt } from '../../object/json.js';
 import { topicsOfChange } from '../../reconcile/wakeups.js';
 import { watchesOf } from '../../table/analysis/access.js';
 import { type State, withEntry } from '../search/state.js';
@@ -29,24 +29,35 @@ export class Watches {
   readonly #simulation: Simulation;
   readonly #topicsOf: (change: Change) => string[];
   readonly #outdate: <T>(holder: T, uid: string) => T;
+  /** By watched kind: each indexed path, whole and split. */
+  readonly #indexes: ReadonlyMap<string, ReadonlyMap<string, string[]>>;
   readonly #history: History;
 
   constructor(simulation: Simulation) {
     const { interner, controller } = simulation;
-    const watches = watchesOf([controller]);
+    this.#indexes = new Map(
+      [...watchesOf([controller])].map(([kind, { indexes }]) => [
+        kind,
+        new Map([...indexes].map((path) => [path, splitPath(path)])),
+      ]),
+    );
     this.#simulation = simulation;
     this.#topicsOf = interner.memoize(({ before, after }) => {
       const [was, is] = [before, after].map((it) => (it && simulation.sees(it) ? it : undefined));
       const object = was ?? is;
-      const watch = object && watches.get(object.kind);
-      if (!watch) return [];
-      const indexes = new Map([...watch.indexes].map((path) => [path, splitPath(path)]));
-      return topicsOfChange(object.kind, indexes, keyOf(object.metadata), was, is);
+      const indexes = object && this.#indexes.get(object.kind);
+      return indexes ? topicsOfChange(object.kind, indexes, keyOf(object.metadata), was, is) : [];
     });
     this.#outdate = interner.memoize(<T>(holder: T, uid: string) =>
       interner.intern(outdated(holder as Json, uid) as T),
     );
     this.#history = new History(simulation);
+  }
+
+  /** Whether some index finds the object now under a value that it did not have then. */
+  gainsIndexValue(then: KubeObject | null, now: KubeObject | undefined): boolean {
+    const paths = [...(this.#indexes.get(now?.kind ?? '')?.values() ?? [])];
+    return paths.some((path) => stringsAt(now, path).some((value) => !stringsAt(then, path).includes(value)));
   }
 
   /** Stores the change. The pass that works on `quietFor` is not woken by it. */

@@ -3,6 +3,7 @@ import type { Outcome, Pass } from '../../engine/pass.js';
 import { canBeUnsettled, entryAfter, lockKeyOf } from '../../reconcile/lateCalls.js';
 import { progressOfCall } from '../../reconcile/procedures.js';
 import { checkpointAfter, requeueAfter, requeueWhenIdle } from '../../reconcile/requeue.js';
+import { isItemFinished } from '../../reconcile/sweeps.js';
 import type { Controller, Procedure, Sweep, Table } from '../../table/model.js';
 import { type State, withChanges, withEntry } from '../search/state.js';
 
@@ -33,7 +34,7 @@ export function afterPass(controller: Controller, state: State, ended: EndedPass
   if (program.kind === 'TransitionTable') return asleep(recorded, ended);
   // The next list brings the item again.
   if (program.every) return recorded;
-  if (pass.wakeAt !== undefined) return asleep(recorded, { ...ended, topics: [] });
+  if (!isItemFinished(program, pass, outcome)) return asleep(recorded, { ...ended, topics: [] });
   const rest = recorded.items[program.name]?.filter((item) => item !== pass.values.item);
   return { ...recorded, items: withEntry(recorded.items, program.name, rest) };
 }

@@ -8,7 +8,7 @@ import type { StateSpace } from './StateSpace.js';
 
 export interface Finding {
   kind: 'invariant' | 'never-settles' | 'write-loop' | 'impossible' | 'error' | 'unreached' | 'cut-off';
-  /** The invariant, the clause of "settled", or the row. */
+  /** The invariant, the clause of "atRest", or the row. */
   name: string;
   message: string;
   position: Position | undefined;
@@ -166,7 +166,7 @@ export class Search {
     const repeating = (): Sentence[] =>
       component.length > 1 ? [{ text: 'From here on, this repeats for ever:' }, ...this.#cycle(visit.node)] : [];
     const some = (nodes: ReadonlySet<number>): boolean => component.some((node) => nodes.has(node));
-    // A failing row is retried with backoff and may repeat its calls. Whether that counts as settled is the author's to say.
+    // A failing row is retried with backoff and may repeat its calls. Whether that counts as at rest is the author's to say.
     if (clockWrite || some(this.#changing) || (some(this.#calling) && !some(this.#failing))) {
       const loop = {
         kind: 'write-loop',
