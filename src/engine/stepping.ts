@@ -1,12 +1,5 @@
 import type { Instruction, Target } from '../table/instruction.js';
-import {
-  type Json,
-  type JsonObject,
-  type KubeObject,
-  type ObjectName,
-  isJsonObject,
-  objectKey,
-} from '../object/json.js';
+import { type Json, type JsonObject, type KubeObject, type ObjectName, isJsonObject } from '../object/json.js';
 import type { Runnable, Resource } from '../table/model.js';
 import { APPLIED_BY, nextToPrune, requestForChild } from './children.js';
 import { enterLoop, nextItem } from './loops.js';
