@@ -5,6 +5,7 @@ import { Server } from './Server.js';
 
 const FIRST_SEED = Number(process.env.PARITY_SEED ?? 1);
 const RUNS = Number(process.env.PARITY_RUNS ?? 60);
+const STALE_DEADLINE_SEED = 2263;
 const MAX_REPORTS = 3;
 
 const server = new Server();
@@ -29,4 +30,8 @@ test(
 
 test.each(DIFFERENCES)('so is the run that would differ if $name', async ({ seed }) => {
   expect((await compareSeed(server, seed)).difference).toBeUndefined();
+});
+
+test('so is a run in which a deadline passes on a stale cache', async () => {
+  expect((await compareSeed(server, STALE_DEADLINE_SEED)).difference).toBeUndefined();
 });

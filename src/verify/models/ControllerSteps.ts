@@ -90,7 +90,7 @@ export class ControllerSteps {
       const to = this.#putAside(read, subject, passes, start, outcome || kind === 'Sweep' ? undefined : []);
       const cost = why || behind.length > 0 ? 'free' : 'fair';
       return [
-        ...(behind.length === 0 ? deadlineOf(state, pass.wakeAt) : []),
+        ...deadlineOf(state, pass.wakeAt),
         ...(to !== state || violation ? [{ to, cost, violation, tell } as const] : []),
       ];
     });
@@ -142,7 +142,7 @@ export class ControllerSteps {
 
   /** A deadline that a pass has just found could have come before it began, as a pass changes nothing while it decides. */
   #deadlineBefore(state: State, subject: string, { program, pass }: Worker, next: Suspended): Transition[] {
-    if (next.pass.wakeAt === pass.wakeAt || next.behind.length > 0) return [];
+    if (next.pass.wakeAt === pass.wakeAt) return [];
     const queueKey = this.#starts.queueKeyOf(this.#simulation.passesOf(program), subject, pass);
     const workers = withEntry(state.workers, subject, undefined);
     const checkpoints = withEntry(state.checkpoints, queueKey, pass.checkpoint);
