@@ -7,7 +7,7 @@ description: >-
   are annotations of the claims.
 for: StoragePool
 uses: [residents, survey]
-unsettled: inDoubt
+unsettled: moveMayBeOpen
 
 reads:
   mode: self.?spec.parameters[?"decommMode"]
@@ -57,7 +57,7 @@ facts:
     size(rivals) == 0 ? "None" : rivals.exists(p, p.metadata.annotations[turnKey] == "Running" || p.metadata.name < here) ? "Ahead" : "Behind"
   failed: failure.hasValue()
   hasMoves: size(planned) > 0
-  doubtful: inDoubt
+  unsureOfMove: moveMayBeOpen
   arrived: { probe: disks.isOn, with: "${lastMove}" }
   inherited: "!(attemptsKey in notes)"
   targetFits: target != null && selectPool(claim, self.?status.accessibleNodes.orValue([]), true, [target], allClaims) != null
@@ -79,7 +79,7 @@ rows:
 
   - group: in-doubt
     description: Even after a cancel, the claim must end up naming the pool that has its volume.
-    when: { turn: Running, doubtful: true }
+    when: { turn: Running, unsureOfMove: true }
     rows:
       - { name: found-moved, when: { arrived: true }, do: [run: arrive] }
       - name: drop-unfit-move
@@ -196,14 +196,15 @@ sequences:
       patch: { metadata: { annotations: { cns.vmware.com/migrate-to-storagepool: "${next.pool}", interlock.dev/migration-due: "${now}" } } }
       on: &ifUnwritable { Forbidden: &unwritable [{ run: fail, with: { reason: "${fault.message}" } }, dismiss: fault], Invalid: *unwritable }
 
-  # A marker that is there already is removed, as writing it again would not change the claim.
+  # A count, as writing the same value again would not change the claim.
   cancel-placement:
     - object: promised
       patch:
         metadata:
           annotations:
-            failure-domain.beta.vmware.com/storagepool: >-
-              ${promised.metadata.?annotations[?poolKey].orValue("") == marker + "Generic" ? dyn(null) : marker + "Generic"}
+            interlock.dev/cancelled-placements: >-
+              ${cel.bind(count, promised.metadata.?annotations[?"interlock.dev/cancelled-placements"].orValue(""),
+              string(count.matches("^[0-9]{1,9}$") ? int(count) + 1 : 1))}
       on: *ifUnwritable
     - patch: { metadata: { annotations: { interlock.dev/reservations: "${withdraw(self, promised)}" } } }
 

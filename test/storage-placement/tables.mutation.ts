@@ -33,7 +33,7 @@ test.each([
   [
     'no wait for a move that may still land',
     'decommission',
-    'unsettled: inDoubt',
+    'unsettled: moveMayBeOpen',
     'unsettled: "false"',
     'two-volumes',
     'a-claim-knows-where-its-volume-may-be',
@@ -49,8 +49,8 @@ test.each([
   [
     'a done that ignores the ledger',
     'decommission',
-    'size(awaited) > 0',
-    'size(residents) > 0',
+    'size(unplaced) > 0\n  expectsVolumes: size(awaited) > 0',
+    'size(unplaced) < 0\n  expectsVolumes: size(residents) > 0',
     'placed-on-the-source',
     'done-means-empty',
   ],
