@@ -4,7 +4,9 @@ import { PACKAGE_ROOT, readSchemaFiles } from '../../dist/lib/src/project/loadPr
 import { compileProject } from '../../dist/lib/src/table/compile/compileProject.js';
 import { verify } from '../../dist/lib/src/verify/verify.js';
 
-const [name, place] = process.argv.slice(2);
+const [name, place, ...harmless] = process.argv.slice(2);
+/** A mutant that survives costs a whole search, and one with faults takes far longer. */
+const FAULTS_FOR_HARMLESS = Number(process.env.HARMLESS_FAULTS ?? 0);
 const { default: model } = await import(`../../dist/lib/src/controllers/${name}/model.js`);
 const files = readSchemaFiles(PACKAGE_ROOT);
 const file = files.find((candidate) => candidate.place === `${name}/${place}`);
@@ -33,22 +35,22 @@ function stepLists(table) {
   return lists;
 }
 
-function withOneFault({ verification }) {
+function withFaults({ verification }, faults) {
   return verification.scenarios.map((scenario) => ({
     ...scenario,
-    bounds: { ...scenario.bounds, faults: Math.min(scenario.bounds.faults, 1) },
+    bounds: { ...scenario.bounds, faults: Math.min(scenario.bounds.faults, faults) },
   }));
 }
 
 // The table itself must pass. Its smallest scenarios then go first, as most mutants fail early.
 const original = compileProject(files);
 const baseline = verify(original, original.controllers.get(name), model, {
-  scenarios: withOneFault(original.controllers.get(name)),
+  scenarios: withFaults(original.controllers.get(name), 1),
 });
 if (!baseline.passed) throw new Error(`${name} fails with no mutation`);
 const sizes = baseline.scenarios.toSorted((a, b) => a.states - b.states);
 
-function catcherOf(text) {
+function catcherOf(text, faults) {
   let project;
   try {
     project = compileProject(files.map((other) => (other === file ? { ...file, text } : other)));
@@ -57,7 +59,9 @@ function catcherOf(text) {
     throw error;
   }
   const controller = project.controllers.get(name);
-  const scenarios = sizes.map(({ scenario }) => withOneFault(controller).find((other) => other.name === scenario));
+  const scenarios = sizes.map(({ scenario }) =>
+    withFaults(controller, faults).find((other) => other.name === scenario),
+  );
   const { scenarios: results } = verify(project, controller, model, { scenarios, firstOnly: true, maxStates: 200_000 });
   const [finding] = results.flatMap(({ findings }) => findings);
   return finding && finding.kind !== 'cut-off' ? `verify: ${finding.kind} ${finding.name}` : null;
@@ -83,7 +87,8 @@ for (const { path, steps, owner } of stepLists(table)) {
     // With its only step gone a row is idle, which is well formed.
     if (mutated.length === 0 && parent.name) Object.assign(parent, { do: undefined, idle: true });
     else parent[path.at(-1)] = mutated.length === 0 && path.at(-1) === 'onFault' ? undefined : mutated;
-    results[`${owner}${path.includes('cases') ? ' case' : ''}: ${title}`] = catcherOf(JSON.stringify(copy));
+    const mutant = `${owner}${path.includes('cases') ? ' case' : ''}: ${title}`;
+    results[mutant] = catcherOf(JSON.stringify(copy), harmless.includes(mutant) ? FAULTS_FOR_HARMLESS : 1);
   }
 }
 console.log(JSON.stringify(results, null, 2));

@@ -56,8 +56,13 @@ const HARMLESS = {
 test.concurrent.each(Object.keys(HARMLESS))(
   'every dropped or swapped step of volume-ownership/%s is caught, or is listed as harmless',
   async (file) => {
-    const { stdout, stderr } = await start([process.execPath, 'test/verify/mutants.js', 'volume-ownership', file])
-      .ended;
+    const { stdout, stderr } = await start([
+      process.execPath,
+      'test/verify/mutants.js',
+      'volume-ownership',
+      file,
+      ...Object.keys(HARMLESS[file]),
+    ]).ended;
     expect(stderr).toBe('');
     const results = Object.entries(JSON.parse(stdout));
     expect(results.filter(([, catcher]) => catcher !== null)).not.toEqual([]);
