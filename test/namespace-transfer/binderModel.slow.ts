@@ -100,7 +100,7 @@ function binderModel() {
   const restsAfter = (state, { kind, metadata, create, patch }) => {
     const write = { resource: cluster.kind(kind), name: metadata, resourceVersion: CURRENT };
     const how = create
-      ? { verb: 'create', body: { kind, metadata, ...create } }
+      ? { verb: 'create', body: { kind, metadata, ...create }, dryRun: false }
       : patch
         ? { verb: 'patch', body: patch }
         : { verb: 'delete' };

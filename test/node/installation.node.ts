@@ -255,6 +255,7 @@ if (obstacle) process.stderr.write(`The node test is skipped: ${obstacle}.\n`);
       const takingOut = await operator.try('Take a controller out 1', {
         controllers: ['namespace-transfer'],
         featureGates: undefined,
+        settings: undefined,
       });
       expect(takingOut).toMatchObject({
         status: 1,
