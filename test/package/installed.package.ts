@@ -160,7 +160,7 @@ describe('a new project', () => {
       await sh(root, 'npm run build');
       const { names, inner, objects } = JSON.parse(await sh(root, 'node try.js'));
       expect(names).toEqual([
-        ['EffectFault', 'decodeText', 'parseQuantity'],
+        ['EffectFault', 'connect', 'decodeText', 'parseQuantity'],
         ['run'],
         ['ControllerChart', 'CrdChart'],
         ['eventually', 'rowFor', 'startCluster', 'verifyTable'],
