@@ -14,7 +14,11 @@ const ROLES = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'Role', plural
 
 describe('doctor', () => {
   const config = () => join(rig.cluster.dir, 'interlock.yaml');
-  beforeAll(() => writeFileSync(config(), 'controllers: [volume-ownership]'));
+  beforeAll(async () => {
+    writeFileSync(config(), 'controllers: [volume-ownership]');
+    // A pod would mount it.
+    await rig.cluster.kubectl('-n', 'interlock-system', 'create', 'secret', 'generic', 'vsphere-config-secret');
+  });
   const doctor = (...flags: string[]) =>
     interlock(
       'doctor',

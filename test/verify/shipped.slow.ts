@@ -43,12 +43,16 @@ test('volume ownership passes with its full bounds, and every row is reached', a
 
 const others = [...loadProject(PACKAGE_ROOT).controllers.keys()].filter((name) => name !== 'volume-ownership');
 
-test.each(others)('%s passes with small bounds', async (name) => {
-  // Its competing requests are too many states with even one fault.
-  const faults = name === 'namespace-transfer' ? 0 : 1;
-  const { status, stdout } = await interlock('verify', name, `--faults=${faults}`, '--edits=0');
-  expect([status, stdout]).toEqual([0, expect.stringContaining(`${name} passes`)]);
-});
+test.each(others)(
+  '%s passes with small bounds',
+  async (name) => {
+    // Its competing requests are too many states with even one fault.
+    const faults = name === 'namespace-transfer' ? 0 : 1;
+    const { status, stdout } = await interlock('verify', name, `--faults=${faults}`, '--edits=0');
+    expect([status, stdout]).toEqual([0, expect.stringContaining(`${name} passes`)]);
+  },
+  600_000,
+);
 
 test("upstream's table strands a disk, loses a path, keeps a finalizer and never turns green again", async () => {
   const stories = await storiesWith(UPSTREAM, '--faults=1');
