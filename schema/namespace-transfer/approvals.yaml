@@ -35,12 +35,12 @@ facts:
 
 rows:
   - name: greet
-    description: Any request will do. Asking keeps the row from saying that none matches while requests cannot be read.
-    when: { stage: New, requestIs: [Missing, Unmatched, Matched] }
+    when: { stage: New, requestIs: [Missing, Unmatched] }
     do:
-      - status: { phase: Pending, complete: false }
+      - &pending { status: { phase: Pending, complete: false } }
       - run: await-request
-      - event: { type: Normal, reason: Pending, note: "Offers the ${self.spec.source.kind} ${self.spec.source.name} to ${self.spec.targetNamespace}" }
+      - &offers { event: { type: Normal, reason: Pending, note: "Offers the ${self.spec.source.kind} ${self.spec.source.name} to ${self.spec.targetNamespace}" } }
+  - { name: greet-asked, when: { stage: New }, do: [*pending, *offers] }
   - name: pin
     when: { stage: Pending, pinned: false, covered: true }
     do: [status: { sourceUID: "${source.value().uid}" }]

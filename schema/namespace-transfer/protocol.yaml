@@ -97,12 +97,12 @@ groups:
         - { name: release-request, when: { held: true }, do: [removeFinalizer: "${finalizer}"] }
         - { name: ended, idle: true }
     - name: greet
-      description: Any approval will do. Asking keeps the row from saying that none matches while approvals cannot be read.
-      when: { stage: New, approvalIs: [Missing, Free, Ours, Committed, Complete, Failed] }
+      when: { stage: New, approvalIs: Missing }
       do:
-        - status: { phase: Pending, complete: false, targetName: "${targetName}" }
+        - &pending { status: { phase: Pending, complete: false, targetName: "${targetName}" } }
         - run: await-approval
-        - event: { type: Normal, reason: Pending, note: "Asks for the ${self.spec.source.kind} ${sourceKey}" }
+        - &asks { event: { type: Normal, reason: Pending, note: "Asks for the ${self.spec.source.kind} ${sourceKey}" } }
+    - { name: greet-approved, when: { stage: New }, do: [*pending, *asks] }
     - name: follow-success
       description: The approval is written first, and a crash came between the two.
       when: { approvalIs: Complete }

@@ -103,14 +103,12 @@ test('a refused watch shows in /readyz, a metric and an Event, and no table deci
   });
   await eventually(() => expect(cluster.logs()).toMatch(/default\/unseen.*cannot watch StorageTransferApproval/));
   await volumeWithVm();
+  expect(writes()).toEqual([]);
 
   await restore();
   await eventually(async () => expect(await reasonOf('unseen')).toBe('SourceNotFound'));
-  expect(
-    writes()
-      .map(({ body }) => body)
-      .join(),
-  ).not.toContain('WaitingForApproval');
+  expect(writes()).not.toEqual([]);
+  expect(JSON.stringify(writes())).not.toContain('WaitingForApproval');
   expect(await metrics()).toContain('interlock_watch_failing{kind="StorageTransferApproval"} 0');
 });
 
