@@ -42,10 +42,11 @@ function withFaults({ verification }, faults) {
   }));
 }
 
-// The table itself must pass. Its smallest scenarios then go first, as most mutants fail early.
+// The table itself must pass; `interlock verify` holds it to that with faults.
+// Its smallest scenarios then go first, as most mutants fail early.
 const original = compileProject(files);
 const baseline = verify(original, original.controllers.get(name), model, {
-  scenarios: withFaults(original.controllers.get(name), 1),
+  scenarios: withFaults(original.controllers.get(name), 0),
 });
 if (!baseline.passed) throw new Error(`${name} fails with no mutation`);
 const sizes = baseline.scenarios.toSorted((a, b) => a.states - b.states);
@@ -59,8 +60,9 @@ function catcherOf(text, faults) {
     throw error;
   }
   const controller = project.controllers.get(name);
-  const scenarios = sizes.map(({ scenario }) =>
-    withFaults(controller, faults).find((other) => other.name === scenario),
+  // Most mutants fail with no fault at all, which is by far the cheaper search.
+  const scenarios = [...new Set([0, faults])].flatMap((bound) =>
+    sizes.map(({ scenario }) => withFaults(controller, bound).find((other) => other.name === scenario)),
   );
   const { scenarios: results } = verify(project, controller, model, { scenarios, firstOnly: true, maxStates: 200_000 });
   const [finding] = results.flatMap(({ findings }) => findings);
