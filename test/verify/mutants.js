@@ -42,11 +42,10 @@ function withFaults({ verification }, faults) {
   }));
 }
 
-// The table itself must pass; `interlock verify` holds it to that with faults.
-// Its smallest scenarios then go first, as most mutants fail early.
+// The table itself must pass. Its smallest scenarios then go first, as most mutants fail early.
 const original = compileProject(files);
 const baseline = verify(original, original.controllers.get(name), model, {
-  scenarios: withFaults(original.controllers.get(name), 0),
+  scenarios: withFaults(original.controllers.get(name), 1),
 });
 if (!baseline.passed) throw new Error(`${name} fails with no mutation`);
 const sizes = baseline.scenarios.toSorted((a, b) => a.states - b.states);
