@@ -1,23 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
+import { join } from 'node:path';
 import { KubeClient } from '../kube/KubeClient.js';
 import type { LeaseOptions } from '../kube/Lease.js';
-import { boundHeapGrowth, releaseMemoryWhenIdle } from '../runtime/heap.js';
+import { boundHeapGrowth, keepMemoryLow } from '../runtime/heap.js';
 import { SharedCertificate, certificateFiles, configurationKindsFor } from '../runtime/webhook/certificates.js';
-import { loadProject, loadToRun } from '../project/loadProject.js';
+import { AdmissionThread } from '../runtime/webhook/thread/AdmissionThread.js';
+import { PACKAGE_ROOT, loadProject, loadToRun, readSchemaFiles } from '../project/loadProject.js';
+import type { Address } from '../runtime/listen.js';
 import { createLogger } from '../runtime/observability/log.js';
 import { fixedGates } from '../project/configuration.js';
 import { loadControllers } from '../project/loadControllers.js';
 import { UsageError } from '../project/UsageError.js';
-import { chosenControllers, inModes } from '../project/lookUp.js';
+import { chosenToRun } from '../project/lookUp.js';
 import { asRun } from '../table/analysis/access.js';
-import { confinedTo, whyNotConfinable } from '../table/analysis/confined.js';
-import { convertedBy } from '../table/model.js';
-import { messageOf } from '../text/messageOf.js';
+import { whyNotConfinable } from '../table/analysis/confined.js';
+import { type Controller, type Project, convertedBy } from '../table/model.js';
+import type { AdmissionData } from './admissionThread.js';
 import { unlessOff } from './flags/status.js';
 import type { RunFlags } from './flags/run.js';
 
 const MIN_CERT_LIFETIME_MS = 10_000;
+const ADMISSION_THREAD = join(PACKAGE_ROOT, 'dist/lib/src/api/admissionThread.js');
 
 function leaseTimes(flags: RunFlags): Pick<LeaseOptions, 'durationMs' | 'renewDeadlineMs' | 'retryMs'> {
   const {
@@ -35,20 +39,49 @@ export async function runControllers(flags: RunFlags, signal: AbortSignal): Prom
   const times = leaseTimes(flags);
   if (flags.webhookCertLifetime < MIN_CERT_LIFETIME_MS)
     throw new UsageError('--webhook-cert-lifetime must be at least 10s');
-  const project = flags.fake ? loadProject(flags.project) : loadToRun(flags.project, flags.controllers);
+  const files = readSchemaFiles(flags.project);
+  const project = flags.fake ? loadProject(flags.project) : loadToRun(flags.project, flags.controllers, files);
   const featureGates = fixedGates(project, flags);
-  const chosen = inModes(chosenControllers(project, flags.controllers), flags.guards).map((controller) =>
-    confinedTo(controller, flags.watchNamespaces),
-  );
+  const chosen = chosenToRun(project, flags);
   for (const why of chosen.map(whyNotConfinable)) if (why) throw new UsageError(`--watch-namespaces: ${why}`);
+  const served = chosen.map((it) => asRun(it, featureGates.keys(), flags.admissionPolicies));
+  const webhookAddress = flags.dryRun ? undefined : unlessOff(flags.webhookBindAddress);
+  // It loads on another core while this thread connects and lists.
+  const thread =
+    webhookAddress && AdmissionThread.isOfUseTo(served, flags.audit)
+      ? new AdmissionThread(ADMISSION_THREAD, { files, flags, fixedGates: featureGates } satisfies AdmissionData)
+      : undefined;
+  try {
+    const plan = { project, chosen, served, featureGates, times, webhookAddress, thread };
+    await runAsPlanned(plan, flags, thread ? AbortSignal.any([signal, thread.failed]) : signal);
+    thread?.failed.throwIfAborted();
+  } finally {
+    await thread?.stop();
+  }
+}
+
+interface Plan {
+  project: Project;
+  chosen: readonly Controller[];
+  /** Without the guards that are left to the API server or to the audit. */
+  served: readonly Controller[];
+  featureGates: ReadonlyMap<string, boolean>;
+  times: ReturnType<typeof leaseTimes>;
+  webhookAddress: Address | undefined;
+  thread: AdmissionThread | undefined;
+}
+
+async function runAsPlanned(
+  { project, chosen, served, featureGates, times, webhookAddress, thread }: Plan,
+  flags: RunFlags,
+  signal: AbortSignal,
+): Promise<void> {
   const controllers = await loadControllers(project, chosen, flags);
   const { Runtime } = await import('../runtime/Runtime.js');
   const client = await KubeClient.fromKubeconfig(flags.kubeconfig, { context: flags.context, podFirst: true });
   // This comes after the imports: a module that loads after a V8 flag has changed cannot use its code cache.
   boundHeapGrowth();
   const { name, namespace = client.namespace, dryRun, workers, webhookCertDir } = flags;
-  const webhookAddress = dryRun ? undefined : unlessOff(flags.webhookBindAddress);
-  const served = chosen.map((it) => asRun(it, [], flags.admissionPolicies));
   const kinds = configurationKindsFor(
     served.flatMap((it) => it.guards),
     served.flatMap((it) => it.mutations),
@@ -58,9 +91,7 @@ export async function runControllers(flags: RunFlags, signal: AbortSignal): Prom
     : new SharedCertificate(client, { name, namespace }, flags.webhookCertLifetime, kinds, convertedBy(chosen));
   const ended = new AbortController();
   const log = createLogger(flags.logLevel);
-  releaseMemoryWhenIdle(ended.signal).catch((error: unknown) =>
-    log.warn({ error: messageOf(error) }, 'cannot hand memory back; going on without'),
-  );
+  keepMemoryLow(log, ended.signal);
   try {
     await new Runtime({
       client,
@@ -77,7 +108,7 @@ export async function runControllers(flags: RunFlags, signal: AbortSignal): Prom
         flags.leaderElect && !dryRun
           ? { name, namespace, identity: `${hostname()}_${randomUUID()}`, ...times }
           : undefined,
-      webhook: webhookAddress && { address: webhookAddress, certificate, lingerMs: flags.shutdownDelay },
+      webhook: webhookAddress && { address: webhookAddress, certificate, lingerMs: flags.shutdownDelay, thread },
       healthAddress: unlessOff(flags.healthProbeBindAddress),
       metricsAddress: unlessOff(flags.metricsBindAddress),
     }).run(signal);

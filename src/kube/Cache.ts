@@ -46,6 +46,8 @@ export interface CacheOptions {
   onError: (error: unknown) => void;
   /** Called when `synced`, `missing` or `failure` may have changed. */
   onStatus?: () => void;
+  /** Called when the first object is invalidated, and when the last is known again. */
+  onInvalidations?: () => void;
   clock?: Clock;
 }
 
@@ -73,9 +75,13 @@ export class Cache {
     this.#client = client;
     this.#options = options;
     this.store = new Store(options.indexes ?? [], options.onChange, options.form?.keep);
-    this.invalidations = new Invalidations(this.store, (key) => this.#refresh(key));
+    this.invalidations = new Invalidations(this.store, (key) => this.#refresh(key), options.onInvalidations);
     this.#clock = options.clock ?? systemClock;
     this.#heardAt = this.#clock.monotonic();
+  }
+
+  get selector(): WatchSelector | undefined {
+    return this.#options.selector;
   }
 
   /** The time since the server last gave a list, an event or a bookmark. */

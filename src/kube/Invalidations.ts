@@ -15,11 +15,17 @@ export class Invalidations {
   readonly #entries = new Map<string, Entry>();
   readonly #store: Store;
   readonly #refresh: (key: string) => Promise<void>;
+  readonly #onChange: (() => void) | undefined;
 
-  /** `refresh` asks the API server, and puts its answer in the store. */
-  constructor(store: Store, refresh: (key: string) => Promise<void>) {
+  /** `refresh` asks the API server, and puts its answer in the store. `onChange` is called when `isEmpty` changes. */
+  constructor(store: Store, refresh: (key: string) => Promise<void>, onChange?: () => void) {
     this.#store = store;
     this.#refresh = refresh;
+    this.#onChange = onChange;
+  }
+
+  get isEmpty(): boolean {
+    return this.#entries.size === 0;
   }
 
   add(key: string, { states, precondition }: Invalidation): void {
@@ -30,13 +36,14 @@ export class Invalidations {
       states: [...states, ...(earlier?.states.slice(0, states.length) ?? [])],
       precondition: isComparable ? precondition : undefined,
     });
+    if (!earlier && this.#entries.size === 1) this.#onChange?.();
   }
 
   /** Resolves once the objects that a read could find are up to date. Undefined if they already are. */
   refreshFor(couldFind: (object: KubeObject) => boolean): Promise<unknown> | undefined {
     const awaited: Promise<void>[] = [];
     for (const [key, entry] of this.#entries) {
-      if (entry.precondition !== undefined && this.#store.hasPassed(key, entry.precondition)) this.#entries.delete(key);
+      if (entry.precondition !== undefined && this.#store.hasPassed(key, entry.precondition)) this.#forget(key);
       else if ([this.#store.get(key) ?? [], entry.states].flat().some(couldFind)) awaited.push(this.#ask(key, entry));
       // The watch cannot clear this entry, so it would stay for good. After a failure the next read asks again.
       else if (entry.precondition === undefined) this.#ask(key, entry).catch(() => undefined);
@@ -44,9 +51,14 @@ export class Invalidations {
     return awaited.length > 0 ? Promise.all(awaited) : undefined;
   }
 
+  #forget(key: string): void {
+    this.#entries.delete(key);
+    if (this.isEmpty) this.#onChange?.();
+  }
+
   #ask(key: string, entry: Entry): Promise<void> {
     return (entry.refreshing ??= this.#refresh(key)
-      .then(() => void (this.#entries.get(key) === entry && this.#entries.delete(key)))
+      .then(() => void (this.#entries.get(key) === entry && this.#forget(key)))
       .finally(() => (entry.refreshing = undefined)));
   }
 }

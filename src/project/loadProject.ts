@@ -5,6 +5,7 @@ import type { Catalog } from '../table/compile/Catalog.js';
 import { type Wanted, compileProject } from '../table/compile/compileProject.js';
 import { decodeText } from '../text/decodeText.js';
 import { LIMITS } from '../source/limits.js';
+import type { DocumentKind } from '../table/format/documents.js';
 import type { Project } from '../table/model.js';
 import { SchemaError } from '../source/problem.js';
 import type { SourceFile } from '../source/Source.js';
@@ -103,17 +104,36 @@ export function builtInKinds(): Catalog {
   return (catalog ??= JSON.parse(readFileSync(join(PACKAGE_ROOT, 'data', 'built-in-kinds.json'), 'utf8')) as Catalog);
 }
 
-export function loadProject(root: string, overlay?: string, wanted?: Wanted): Project {
-  const project = compileProject(readSchemaFiles(root, overlay), builtInKinds, wanted);
+function compileFiles(root: string, files: readonly SourceFile[], wanted?: Wanted): Project {
+  const project = compileProject(files, builtInKinds, wanted);
   if (project.controllers.size + project.resources.size === 0)
     throw new Error(`${join(root, 'schema')} declares no Controller and no Resource`);
   return project;
 }
 
-/** Loads only what `run` needs, to start sooner. There is no Verification or Test, and a controller that is not named keeps only its settings and gates. */
-export function loadToRun(root: string, names: readonly string[] | undefined): Project {
-  return loadProject(root, undefined, (folder, kind) => {
+export function loadProject(root: string, overlay?: string, wanted?: Wanted): Project {
+  return compileFiles(root, readSchemaFiles(root, overlay), wanted);
+}
+
+/** A controller that is not named keeps only its settings and gates. */
+function allBut(unwanted: readonly DocumentKind[], names: readonly string[] | undefined): Wanted {
+  return (folder, kind) => {
     if (kind === 'Resource' || kind === 'Controller' || kind === 'FeatureGate') return true;
-    return (names?.includes(folder) ?? true) && kind !== 'Verification' && kind !== 'Test';
-  });
+    return (names?.includes(folder) ?? true) && !unwanted.includes(kind);
+  };
+}
+
+/** Loads only what `run` needs for these controllers, to start sooner. */
+export function loadToRun(
+  root: string,
+  names: readonly string[] | undefined,
+  files: readonly SourceFile[] = readSchemaFiles(root),
+): Project {
+  return compileFiles(root, files, allBut(['Verification', 'Test'], names));
+}
+
+/** Loads only what their webhooks need. */
+export function loadToAdmit(files: readonly SourceFile[], names: readonly string[] | undefined): Project {
+  const unwanted: DocumentKind[] = ['Verification', 'Test', 'TransitionTable', 'Sweep', 'Procedure', 'Effects'];
+  return compileProject(files, builtInKinds, allBut(unwanted, names));
 }

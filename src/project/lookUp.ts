@@ -1,5 +1,6 @@
 // Finds the parts of a project by the names that a user gave.
 import { clusterControllersOf } from '../table/agent.js';
+import { confinedTo } from '../table/analysis/confined.js';
 import { GUARD_MODES, type GuardMode, withModes } from '../table/guard.js';
 import { type Controller, type Project, type Table, programsOf } from '../table/model.js';
 import { suggest } from '../text/suggest.js';
@@ -33,6 +34,15 @@ export function inModes(controllers: readonly Controller[], pairs: readonly stri
     return [lookUp('guard', name, guards).name, lookUp('mode', mode, new Map(GUARD_MODES.map((it) => [it, it])))];
   });
   return controllers.map((controller) => withModes(controller, Object.fromEntries(modes)));
+}
+
+/** As the flags of `run` choose, confine and set them. */
+export function chosenToRun(
+  project: Project,
+  flags: { controllers?: readonly string[]; guards?: readonly string[]; watchNamespaces?: readonly string[] },
+): Controller[] {
+  const chosen = inModes(chosenControllers(project, flags.controllers), flags.guards);
+  return chosen.map((controller) => confinedTo(controller, flags.watchNamespaces));
 }
 
 /** The controller that has this name, or that has a table of this name. */

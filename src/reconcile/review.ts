@@ -1,4 +1,4 @@
-// Admission for whoever answers the reads itself: `admit`, `test`, the audit and the checker.
+// Admission for whoever answers the reads itself: `admit`, `test`, the audit, the checker and the admission thread.
 import { advance } from '../engine/advance.js';
 import { evaluate } from '../engine/evaluate.js';
 import { type Outcome, type Pass, type Reply, type Request, newPass } from '../engine/pass.js';
@@ -43,7 +43,11 @@ function* replyTo(request: Request, circumstances: Circumstances): Reading<Reply
   return { type: 'value', value: request.type === 'gate' && (yield* isEnabled(request.gate, circumstances)) };
 }
 
-function* run(rule: Rule, start: Pass, circumstances: Circumstances): Reading<{ pass: Pass; outcome: Outcome }> {
+export function* runRule(
+  rule: Rule,
+  start: Pass,
+  circumstances: Circumstances,
+): Reading<{ pass: Pass; outcome: Outcome }> {
   let progress = advance(rule, start);
   while (progress.request) {
     const { pass, request } = progress;
@@ -67,7 +71,7 @@ export function* review(guard: Guard, admission: Admission, circumstances: Circu
   if (!values) return found;
   const seen = values.object;
   for (const rule of guard.rules) {
-    const { pass, outcome } = yield* run(rule, newPass(values, circumstances.now), circumstances);
+    const { pass, outcome } = yield* runRule(rule, newPass(values, circumstances.now), circumstances);
     values.object = objectAfter(values.object, pass, outcome);
     found.violations.push(...violationsOf(rule, pass, outcome));
     for (const { row } of pass.decided ?? []) found.rows.push(rule.rows[row] as Row);

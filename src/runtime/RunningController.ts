@@ -15,7 +15,7 @@ import { ProcedureRunner } from './queue/ProcedureRunner.js';
 import { SweepRunner } from './queue/SweepRunner.js';
 import { TableRunner } from './queue/TableRunner.js';
 import type { Wakeups } from './queue/Wakeups.js';
-import type { AdmissionRequest, Answer } from './webhook/admissionServer.js';
+import { type AdmissionRequest, type Answer, askedOf } from './webhook/answers.js';
 import { applyGuard } from './webhook/applyGuard.js';
 
 export interface LoadedController {
@@ -98,9 +98,7 @@ export class RunningController {
 
   /** By the mutation of this name if it has it, or without a name by each of its guards. */
   review(request: AdmissionRequest, mutation: string | undefined): Promise<Answer>[] {
-    const { guards, mutations } = this.#controller;
-    const asked = mutation === undefined ? guards : mutations.filter(({ name }) => name === mutation);
-    return asked.map((guard) => applyGuard(guard, request, this.#driver, this.#log));
+    return askedOf(this.#controller, mutation).map((guard) => applyGuard(guard, request, this.#driver, this.#log));
   }
 
   /** Starts no more passes, and resolves when the running ones have ended. */

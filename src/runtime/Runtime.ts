@@ -7,11 +7,13 @@ import { asRun, watchesOf } from '../table/analysis/access.js';
 import { asAudited } from '../table/analysis/admission/audited.js';
 import { migratedKindsOf } from '../table/analysis/migrated.js';
 import { watchSelectorOf } from '../table/agent.js';
-import { type Resource, convertedBy } from '../table/model.js';
+import { type Controller, type Resource, convertedBy } from '../table/model.js';
 import type { ObjectName } from '../object/json.js';
-import { combinedVerdict } from '../reconcile/verdicts.js';
 import { messageOf } from '../text/messageOf.js';
-import { type AdmissionRequest, type Answer, type Reviewer, serveAdmission } from './webhook/admissionServer.js';
+import { type AdmissionOptions, serveAdmission } from './webhook/admissionServer.js';
+import { type AdmissionRequest, type Answer, combinedAnswer } from './webhook/answers.js';
+import { serveWithCertificate } from './webhook/serveWithCertificate.js';
+import type { AdmissionThread } from './webhook/thread/AdmissionThread.js';
 import { Audit } from './audit/Audit.js';
 import { AppliedChildren } from './cluster/AppliedChildren.js';
 import { cachedFormsOf } from './cluster/cachedForm.js';
@@ -59,8 +61,16 @@ export interface RuntimeOptions {
   audit?: { name: string } | undefined;
   /** The leader moves stored objects to the storage version, once a CRD has been as it is for this long. */
   migration?: { delayMs: number } | undefined;
-  /** `lingerMs`: how long it goes on after a stop, while the Service's endpoints catch up. */
-  webhook?: { address: Address; certificate: CertificateSource; lingerMs?: number } | undefined;
+  webhook?:
+    | {
+        address: Address;
+        certificate: CertificateSource;
+        /** How long it goes on after a stop, while the Service's endpoints catch up. */
+        lingerMs?: number;
+        /** Default: it is served in this thread. */
+        thread?: AdmissionThread | undefined;
+      }
+    | undefined;
   healthAddress?: Address | undefined;
   metricsAddress?: Address | undefined;
 }
@@ -227,6 +237,8 @@ export class Runtime {
     if (signal.aborted) return;
     for (const controller of this.#controllers) controller.followGates();
     this.#hasCaches = true;
+    const feeding = this.#webhook?.thread?.feed(this.#caches, this.#asRun, this.#clock, ended);
+    if (feeding) this.#tasks.push(feeding);
     if (!converts) await this.#serveWebhook(signal);
     if (!dryRun) await this.#serveControllers(ended);
     this.#ready = true;
@@ -236,22 +248,32 @@ export class Runtime {
   async #serveWebhook(signal: AbortSignal): Promise<void> {
     const webhook = this.#webhook;
     if (!webhook) return;
-    const review: Reviewer = (request, mutation) => this.#review(request, mutation);
-    const server = await serveAdmission({
-      ...webhook,
-      review,
+    const { log } = this.#options;
+    const options: AdmissionOptions = {
+      address: webhook.address,
+      review: (request, mutation) => this.#review(request, mutation),
       converted: this.#converted,
-      log: this.#options.log,
-      signal,
-      metrics: this.#metrics,
-      clock: this.#clock,
-    });
+      onAnswered: ({ webhook, code, seconds }) => {
+        this.#metrics.reviews.inc({ webhook, code });
+        this.#metrics.reviewTime.observe({ webhook }, seconds);
+      },
+      log,
+    };
+    const server = await serveWithCertificate(
+      webhook.certificate,
+      (pair) => webhook.thread?.serve(pair, options) ?? serveAdmission(pair, options),
+      { log, clock: this.#clock, signal },
+    );
     if (server) this.#servers.push(server);
     this.#awaitsCertificate = false;
   }
 
+  get #asRun(): Controller[] {
+    return this.#options.controllers.map(({ controller }) => controller);
+  }
+
   get #converted(): Resource[] {
-    return convertedBy(this.#options.controllers.map(({ controller }) => controller));
+    return convertedBy(this.#asRun);
   }
 
   /** Undefined if there is no guard, mutation or conversion to serve. */
@@ -333,9 +355,7 @@ export class Runtime {
 
   async #review(request: AdmissionRequest, mutation: string | undefined): Promise<Answer> {
     if (!this.#hasCaches) return { verdict: { type: 'unavailable', message: 'this replica has no caches yet' } };
-    const answers = await Promise.all(this.#controllers.flatMap((controller) => controller.review(request, mutation)));
-    if (mutation === undefined) return { verdict: combinedVerdict(answers.map(({ verdict }) => verdict)) };
-    // During an upgrade, an old replica can be asked for a new mutation.
-    return answers[0] ?? { verdict: { type: 'unavailable', message: `this replica has no mutation ${mutation}` } };
+    const asked = this.#controllers.flatMap((controller) => controller.review(request, mutation));
+    return combinedAnswer(await Promise.all(asked), mutation);
   }
 }

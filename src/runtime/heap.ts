@@ -3,12 +3,14 @@ import { Session } from 'node:inspector/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { type Clock, sleep, systemClock } from '../kube/Clock.js';
+import { messageOf } from '../text/messageOf.js';
+import type { Logger } from './observability/log.js';
 
 const LOOK_EVERY_MS = 500;
 /** The process is idle while its thread works for less than this share of the time. */
 const IDLE_SHARE = 0.03;
 const WORTH_RELEASING_BYTES = 16_000_000;
-/** A collection stops the thread, and with it admission. The wait after one is this many times as long as it took. */
+/** A collection stops the thread. The wait after one is this many times as long as it took. */
 const WAIT_PER_PAUSE = 200;
 
 export interface Heap {
@@ -56,4 +58,11 @@ export async function releaseMemoryWhenIdle(
     leastBytes = heap.bytes();
     await sleep(clock, (clock.monotonic() - began) * WAIT_PER_PAUSE, signal);
   }
+}
+
+/** For the calling thread, until the signal. */
+export function keepMemoryLow(log: Logger, signal: AbortSignal = new AbortController().signal): void {
+  releaseMemoryWhenIdle(signal).catch((error: unknown) =>
+    log.warn({ error: messageOf(error) }, 'cannot hand memory back; going on without'),
+  );
 }

@@ -16,7 +16,7 @@ import { KindCache } from './KindCache.js';
 export class Caches {
   readonly #caches = new Map<string, KindCache>();
   readonly #listeners = new Map<string, ChangeListener[]>();
-  /** Each is called when a cache's status changes. */
+  /** Each is called when a cache's status, or whether it has invalidated objects, changes. */
   readonly #waiting = new Set<() => void>();
 
   constructor(
@@ -26,6 +26,7 @@ export class Caches {
     log: Logger,
     clock: Clock = systemClock,
   ) {
+    const tellWaiting = (): void => this.#waiting.forEach((check) => check());
     for (const [kind, watch] of watches) {
       const indexes = new Map([...watch.indexes].map((path) => [path, splitPath(path)]));
       const onChange: ChangeListener = (key, before, after) => {
@@ -37,7 +38,7 @@ export class Caches {
         log.warn({ kind, error: messageOf(error) }, 'cannot list or watch; trying again');
       const onStatus = (cache: Cache): void => {
         if (!this.whyUnusable(kind, true, [cache])) wakeups.publish([statusTopic(kind)], statusTopic(kind));
-        for (const check of this.#waiting) check();
+        tellWaiting();
       };
       this.#caches.set(
         kind,
@@ -46,6 +47,7 @@ export class Caches {
           onChange,
           onError,
           onStatus: () => onStatus(self()),
+          onInvalidations: tellWaiting,
           clock,
         })),
       );
@@ -62,6 +64,17 @@ export class Caches {
 
   onChange(kind: string, listener: ChangeListener): void {
     this.#listeners.set(kind, [...(this.#listeners.get(kind) ?? []), listener]);
+  }
+
+  /** Called whenever `isCurrent` may have changed. */
+  onStatus(listener: () => void): void {
+    this.#waiting.add(listener);
+  }
+
+  /** Whether any read of the kind's cache would be answered at once, with nothing asked of the API server first. */
+  isCurrent(kind: string): boolean {
+    const isKnown = (this.#caches.get(kind) as KindCache).all.every(({ invalidations }) => invalidations.isEmpty);
+    return isKnown && !this.whyUnusable(kind, this.watches.get(kind)?.resource.optional === true);
   }
 
   /** Why the kind's cache must not be read now. With `optional`, a kind that the cluster lacks reads as empty. With `caches`, no others count. */

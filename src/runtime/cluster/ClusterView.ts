@@ -6,7 +6,7 @@ import { type Watch, watchesOf } from '../../table/analysis/access.js';
 import { type KubeObject, nameOfKey } from '../../object/json.js';
 import type { Controller, Resource, WatchNamespaces } from '../../table/model.js';
 import type { Caches } from './Caches.js';
-import { type KindCache, keysOf } from './KindCache.js';
+import type { KindCache } from './KindCache.js';
 import { isOutside, namespacesOfQuery, whyOutside } from '../../reconcile/confinement.js';
 import type { WrittenCache } from './writtenThrough.js';
 import { readLive } from './readLive.js';
@@ -111,13 +111,7 @@ export class ClusterView {
 
   readCached(query: Query, waker?: Waker): KubeObject[] {
     this.subscribe(topicsOfQuery(query), waker);
-    const { resource, namespace, by } = query;
-    const ofKind = this.#caches.get(resource.kind) as KindCache;
-    const caches = ofKind.in(query, this.#namespacesOf(query));
-    const named = keysOf(query);
-    if (named) return named.flatMap((key) => caches.flatMap(({ store }) => store.get(key) ?? []));
-    const found = by ? caches.flatMap(({ store }) => store.byIndex(by.path, by.value)) : ofKind.objectsOf(caches);
-    return namespace === undefined ? found : found.filter((object) => object.metadata.namespace === namespace);
+    return (this.#caches.get(query.resource.kind) as KindCache).find(query, this.#namespacesOf(query));
   }
 
   subscribe(topics: readonly string[], waker: Waker | undefined): void {

@@ -2,7 +2,7 @@
 import type { Cache } from '../../kube/Cache.js';
 import type { Invalidations } from '../../kube/Invalidations.js';
 import { type Store, isNewer } from '../../kube/Store.js';
-import { type WatchSelector, isSelected } from '../../object/watchSelector.js';
+import { isSelected } from '../../object/watchSelector.js';
 
 /** As much of a Cache as a write uses. */
 export interface WrittenCache {
@@ -10,21 +10,16 @@ export interface WrittenCache {
   invalidations: Pick<Invalidations, 'add'>;
 }
 
-export interface Selected {
-  cache: Cache;
-  selector: WatchSelector | undefined;
-}
-
 /** Passes each write on to the cache that would hold its object, if there is one. */
-export function writtenThrough(partFor: (key: string) => Selected | undefined): WrittenCache {
-  const get: Store['get'] = (key) => partFor(key)?.cache.store.get(key);
+export function writtenThrough(partFor: (key: string) => Cache | undefined): WrittenCache {
+  const get: Store['get'] = (key) => partFor(key)?.store.get(key);
   return {
     store: {
       get,
       learn: (version, key, object) => {
-        const part = partFor(key);
+        const cache = partFor(key);
         // No event would ever update or remove an object outside the selector.
-        part?.cache.store.learn(version, key, object && isSelected(object, part.selector) ? object : undefined);
+        cache?.store.learn(version, key, object && isSelected(object, cache.selector) ? object : undefined);
       },
     },
     invalidations: {
@@ -32,7 +27,7 @@ export function writtenThrough(partFor: (key: string) => Selected | undefined): 
         // An object that the cache lacks may only be outside the selector, so its absence does not show a later change.
         const held = get(key)?.metadata.resourceVersion;
         const isHeld = held !== undefined && precondition !== undefined && !isNewer(precondition, held);
-        partFor(key)?.cache.invalidations.add(key, { states, precondition: isHeld ? precondition : undefined });
+        partFor(key)?.invalidations.add(key, { states, precondition: isHeld ? precondition : undefined });
       },
     },
   };

@@ -2,25 +2,20 @@ import jsonPatch from 'fast-json-patch';
 import { jsonText, parseJson } from '../../object/jsonText.js';
 import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
-import { createSecureContext } from 'node:tls';
 import { z } from 'zod';
-import { hasCode } from '../../kube/ApiError.js';
-import { type Clock, sleep } from '../../kube/Clock.js';
 import { type Json, type JsonObject, isJsonObject } from '../../object/json.js';
-import type { AdmissionVerdict } from '../../reconcile/verdicts.js';
 import { CONVERSION_PATH } from '../../object/names.js';
 import type { Resource } from '../../table/model.js';
 import { messageOf } from '../../text/messageOf.js';
-import type { CertificateSource, KeyPair } from './certificates.js';
-import { type Address, type Listening, listen, readBody } from '../listen.js';
+import type { AdmissionRequest, Answer, Reviewer } from './answers.js';
+import type { KeyPair } from './certificates.js';
+import { type Address, listen, readBody } from '../listen.js';
 import type { Logger } from '../observability/log.js';
-import type { Metrics } from '../observability/Metrics.js';
 import { MAX_DEPTH, flattened, isTooDeep } from './nesting.js';
 
 /** A review holds two objects of up to 3 MiB each. */
 const MAX_REVIEW_BYTES = 7 * 1024 * 1024;
 const HEAD_BYTES = 64 * 1024;
-const FIRST_CERTIFICATE_RETRY_MS = 1000;
 
 const jsonObject = z.custom<JsonObject>(isJsonObject, 'expected an object');
 const reviewFormat = z.object({
@@ -40,76 +35,39 @@ const reviewFormat = z.object({
   }),
 });
 
-export type AdmissionRequest = z.infer<typeof reviewFormat>['request'] & {
-  /** Set if no row may judge the request. `unread` means that its objects and its user are left out. */
-  pastLimit?: { what: string; unread: boolean } | undefined;
-};
-
-export interface Answer {
-  verdict: AdmissionVerdict;
-  /** What a mutation has done to the object. */
-  change?: { before: Json; after: Json } | undefined;
-}
-
-/** Asks the mutation of this name, or without one all guards. */
-export type Reviewer = (request: AdmissionRequest, mutation: string | undefined) => Promise<Answer>;
-
 export interface AdmissionOptions {
   address: Address;
-  certificate: CertificateSource;
   review: Reviewer;
   /** The kinds that it converts. */
-  converted?: readonly Resource[];
-  metrics: Metrics;
+  converted: readonly Resource[];
+  onAnswered: (answered: { webhook: string; code: number; seconds: number }) => void;
   log: Logger;
-  clock: Clock;
-  signal: AbortSignal;
 }
 
-/** Serves `POST /validate`, `/mutate/NAME` and `/convert` once there is a certificate, and follows its renewals. Undefined if the signal comes first. */
-export async function serveAdmission({
-  address,
-  certificate,
-  review,
-  converted = [],
-  metrics,
-  log,
-  clock,
-  signal,
-}: AdmissionOptions): Promise<Listening | undefined> {
-  const fetchPair = async (): Promise<KeyPair | undefined> => {
-    try {
-      const pair = await certificate.current();
-      // Two files can be read between their writes.
-      createSecureContext(pair);
-      return pair;
-    } catch (error) {
-      log[hasCode(error, 409) ? 'debug' : 'warn'](
-        { error: messageOf(error) },
-        'cannot get the webhook certificate; trying again',
-      );
-      return undefined;
-    }
-  };
-  let served = await fetchPair();
-  while (!served && (await sleep(clock, FIRST_CERTIFICATE_RETRY_MS, signal))) served = await fetchPair();
-  if (!served) return undefined;
+export interface WebhookServer {
+  renew: (pair: KeyPair) => void | Promise<void>;
+  close: () => Promise<void>;
+}
 
+/** Serves `POST /validate`, `/mutate/NAME` and `/convert`. */
+export async function serveAdmission(
+  pair: KeyPair,
+  { address, review, converted, onAnswered, log }: AdmissionOptions,
+): Promise<WebhookServer> {
   // It brings the schema validator, which most processes need not load.
   const conversions = converted.length > 0 ? await import('./conversionReview.js') : undefined;
-  const server = createServer(served, (request, response) => {
+  const server = createServer(pair, (request, response) => {
     const [path = ''] = request.url?.split('?') ?? [];
     const webhook = path === CONVERSION_PATH ? path : path.startsWith('/mutate/') ? '/mutate' : '/validate';
-    const observe = metrics.reviewTime.startTimer({ webhook });
+    const began = performance.now();
     const converting = webhook === CONVERSION_PATH ? conversions?.answerConversion(request, converted, log) : undefined;
     (converting ?? answer(request, review)).then(
       ([status, body]) => {
         if (typeof body === 'string' && status !== 405 && status !== 500)
           log.warn({ status, error: body }, 'refused a bad admission request');
+        onAnswered({ webhook, code: status, seconds: (performance.now() - began) / 1000 });
         response.writeHead(status, { 'content-type': typeof body === 'string' ? 'text/plain' : 'application/json' });
         response.end(typeof body === 'string' ? `${body}\n` : jsonText(body));
-        metrics.reviews.inc({ webhook, code: status });
-        observe();
       },
       (error: unknown) => {
         log.warn({ error: messageOf(error) }, 'an admission request broke off');
@@ -121,17 +79,8 @@ export async function serveAdmission({
   server.keepAliveTimeout = 120_000;
   server.requestTimeout = 30_000;
   server.headersTimeout = 30_000;
-  const { port, close } = await listen(server, address, 'admission');
-  const closing = new AbortController();
-  void (async () => {
-    while (await sleep(clock, certificate.pollMs, closing.signal)) {
-      const pair = await fetchPair();
-      if (!pair || pair.cert === served.cert) continue;
-      server.setSecureContext((served = pair));
-      log.info({}, 'serving a new webhook certificate');
-    }
-  })();
-  return { port, close: () => (closing.abort(), close()) };
+  const { close } = await listen(server, address, 'admission');
+  return { renew: (next) => server.setSecureContext(next), close };
 }
 
 /** The start of a review that is too large, as JSON. The API server says what a request is about before these keys. */

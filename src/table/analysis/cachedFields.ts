@@ -169,14 +169,21 @@ function needsOf(bindings: Bindings | Program): Need[] {
   return needs;
 }
 
+function neededOf(kind: string, needs: readonly Need[]): FieldSet[] {
+  return needs.filter(([resource]) => resource.kind === kind).map(([, fields]) => fields);
+}
+
 /** Gives the fields for any kind that these controllers watch. */
 export function cachedFieldsOf(controllers: readonly Controller[]): (kind: string) => FieldSet {
   const needs = controllers.flatMap(bindingsOf).flatMap(needsOf);
   const isSelected = (kind: string): boolean => controllers.some(({ agent }) => agent?.sees.get(kind)?.labels);
-  return (kind) =>
-    unionOf(
-      ALWAYS,
-      isSelected(kind) ? LABELS : NO_FIELDS,
-      ...needs.filter(([resource]) => resource.kind === kind).map(([, fields]) => fields),
-    );
+  return (kind) => unionOf(ALWAYS, isSelected(kind) ? LABELS : NO_FIELDS, ...neededOf(kind, needs));
+}
+
+/** By kind, what these read from the caches. That is enough for a guard, which writes nothing and is never woken. */
+export function fieldsReadBy(readers: readonly Bindings[]): Map<string, FieldSet> {
+  const reads = readers.flatMap(({ reads }) => [...reads.values()]);
+  const kinds = new Set(reads.flatMap(({ live, resource }) => (live ? [] : resource.kind)));
+  const needs = readers.flatMap(needsOf);
+  return new Map([...kinds].map((kind) => [kind, unionOf(metadata('name', 'namespace'), ...neededOf(kind, needs))]));
 }
