@@ -1,5 +1,6 @@
 // The thread that serves the webhooks. Compiled guards cannot be sent to it, so it compiles the same files again.
 import { workerData } from 'node:worker_threads';
+import { fixedGates } from '../project/configuration.js';
 import { chosenToRun } from '../project/lookUp.js';
 import { loadToAdmit } from '../project/loadProject.js';
 import { keepMemoryLow } from '../runtime/heap.js';
@@ -13,13 +14,12 @@ import type { RunFlags } from './flags/run.js';
 export interface AdmissionData {
   files: readonly SourceFile[];
   flags: RunFlags;
-  fixedGates: ReadonlyMap<string, boolean>;
 }
 
-const { files, flags, fixedGates, updates } = workerData as ThreadData<AdmissionData>;
+const { files, flags, updates } = workerData as ThreadData<AdmissionData>;
 const log = createLogger(flags.logLevel);
-const controllers = chosenToRun(loadToAdmit(files, flags.controllers), flags).map((controller) =>
-  asRun(controller, fixedGates.keys(), flags.admissionPolicies),
-);
-serveInThread(controllers, { fixedGates, updates, log });
+const project = loadToAdmit(files, flags.controllers);
+const gates = fixedGates(project, flags);
+const controllers = chosenToRun(project, flags).map((it) => asRun(it, gates.keys(), flags.admissionPolicies));
+serveInThread(controllers, { fixedGates: gates, updates, log });
 keepMemoryLow(log);

@@ -13,9 +13,10 @@ import { fixedGates } from '../project/configuration.js';
 import { loadControllers } from '../project/loadControllers.js';
 import { UsageError } from '../project/UsageError.js';
 import { chosenToRun } from '../project/lookUp.js';
+import type { SourceFile } from '../source/Source.js';
 import { asRun } from '../table/analysis/access.js';
 import { whyNotConfinable } from '../table/analysis/confined.js';
-import { type Controller, type Project, convertedBy } from '../table/model.js';
+import { convertedBy } from '../table/model.js';
 import type { AdmissionData } from './admissionThread.js';
 import { unlessOff } from './flags/status.js';
 import type { RunFlags } from './flags/run.js';
@@ -40,42 +41,41 @@ export async function runControllers(flags: RunFlags, signal: AbortSignal): Prom
   if (flags.webhookCertLifetime < MIN_CERT_LIFETIME_MS)
     throw new UsageError('--webhook-cert-lifetime must be at least 10s');
   const files = readSchemaFiles(flags.project);
-  const project = flags.fake ? loadProject(flags.project) : loadToRun(flags.project, flags.controllers, files);
-  const featureGates = fixedGates(project, flags);
-  const chosen = chosenToRun(project, flags);
-  for (const why of chosen.map(whyNotConfinable)) if (why) throw new UsageError(`--watch-namespaces: ${why}`);
-  const served = chosen.map((it) => asRun(it, featureGates.keys(), flags.admissionPolicies));
   const webhookAddress = flags.dryRun ? undefined : unlessOff(flags.webhookBindAddress);
-  // It loads on another core while this thread connects and lists.
-  const thread =
-    webhookAddress && AdmissionThread.isOfUseTo(served, flags.audit)
-      ? new AdmissionThread(ADMISSION_THREAD, { files, flags, fixedGates: featureGates } satisfies AdmissionData)
-      : undefined;
+  // The thread compiles on another core while this one does, so it starts before we know that it is of use.
+  const mayAdmit = webhookAddress && files.some(({ text }) => /\b(Guard|Mutation)\b/.test(text));
+  const thread = mayAdmit ? new AdmissionThread(ADMISSION_THREAD, { files, flags } satisfies AdmissionData) : undefined;
   try {
-    const plan = { project, chosen, served, featureGates, times, webhookAddress, thread };
-    await runAsPlanned(plan, flags, thread ? AbortSignal.any([signal, thread.failed]) : signal);
+    await run(
+      flags,
+      { files, times, webhookAddress, thread },
+      thread ? AbortSignal.any([signal, thread.failed]) : signal,
+    );
     thread?.failed.throwIfAborted();
   } finally {
     await thread?.stop();
   }
 }
 
-interface Plan {
-  project: Project;
-  chosen: readonly Controller[];
-  /** Without the guards that are left to the API server or to the audit. */
-  served: readonly Controller[];
-  featureGates: ReadonlyMap<string, boolean>;
+interface Prepared {
+  files: readonly SourceFile[];
   times: ReturnType<typeof leaseTimes>;
   webhookAddress: Address | undefined;
   thread: AdmissionThread | undefined;
 }
 
-async function runAsPlanned(
-  { project, chosen, served, featureGates, times, webhookAddress, thread }: Plan,
+async function run(
   flags: RunFlags,
+  { files, times, webhookAddress, ...started }: Prepared,
   signal: AbortSignal,
 ): Promise<void> {
+  const project = flags.fake ? loadProject(flags.project) : loadToRun(flags.project, flags.controllers, files);
+  const featureGates = fixedGates(project, flags);
+  const chosen = chosenToRun(project, flags);
+  for (const why of chosen.map(whyNotConfinable)) if (why) throw new UsageError(`--watch-namespaces: ${why}`);
+  const served = chosen.map((it) => asRun(it, featureGates.keys(), flags.admissionPolicies));
+  const thread = AdmissionThread.isOfUseTo(served, flags.audit) ? started.thread : undefined;
+  if (!thread) void started.thread?.stop();
   const controllers = await loadControllers(project, chosen, flags);
   const { Runtime } = await import('../runtime/Runtime.js');
   const client = await KubeClient.fromKubeconfig(flags.kubeconfig, { context: flags.context, podFirst: true });

@@ -134,6 +134,6 @@ export function loadToRun(
 
 /** Loads only what their webhooks need. */
 export function loadToAdmit(files: readonly SourceFile[], names: readonly string[] | undefined): Project {
-  const unwanted: DocumentKind[] = ['Verification', 'Test', 'TransitionTable', 'Sweep', 'Procedure', 'Effects'];
+  const unwanted: DocumentKind[] = ['Verification', 'Test', 'TransitionTable', 'Sweep', 'Procedure'];
   return compileProject(files, builtInKinds, allBut(unwanted, names));
 }

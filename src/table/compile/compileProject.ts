@@ -1,6 +1,6 @@
 import { Kinds } from './builtInKinds.js';
 import type { Catalog } from './Catalog.js';
-import { compileController } from './controller.js';
+import { checkFragmentsUsed, compileController } from './controller.js';
 import { compileResource } from './resource.js';
 import { API_VERSION, DOCUMENT_KINDS, type DocumentKind, PROGRAM_KINDS, headerFormat } from '../format/documents.js';
 import type { Controller, Project, Resource } from '../model.js';
@@ -87,7 +87,11 @@ export function compileProject(
       ...own,
       ...kinds.flatMap(([, resource]) => seenOf(resource, name, asked, reuse)),
     ];
-    const compile = (): Controller => compileController(source, documents, resources, new Map(neighbours));
+    const compile = (): Controller => {
+      const compiled = compileController(source, documents, resources, new Map(neighbours));
+      if (PROGRAM_KINDS.every((kind) => wanted(folder, kind))) checkFragmentsUsed(documents);
+      return compiled;
+    };
     const controller = reuse(source, inputs, () => resources.noting(asked, compile));
     return [name, { ...controller, converts }];
   });

@@ -97,19 +97,6 @@ export function compileController(
   const tests = compileAll('Test', checkTest);
   documents('Verification')[1]?.fail('A controller has one Verification. Add a scenario to the first.');
   problems.throwIfAny();
-  // A fragment is typed where it is used, so nothing would check one that is not.
-  const users = PROGRAM_KINDS.flatMap(documents);
-  for (const [name, fragment] of fragments) {
-    if (
-      !users.some((user) =>
-        user
-          .at('uses')
-          .items()
-          .some(({ value }) => value === name),
-      )
-    )
-      fragment.fail(`Nothing uses the fragment "${name}". Name it under "uses", or remove it.`);
-  }
   // A Verification refers to these very objects.
   const applies = appliesOf([...tables, ...sweeps, ...procedures]);
   for (const program of [...tables, ...sweeps, ...procedures]) program.applies = applies;
@@ -137,6 +124,16 @@ export function compileController(
     verification,
     tests,
   };
+}
+
+/** A fragment is typed where it is used, so nothing would check one that is not. */
+export function checkFragmentsUsed(documents: (kind: DocumentKind) => Source[]): void {
+  const used = PROGRAM_KINDS.flatMap(documents).flatMap((user) => user.at('uses').items());
+  for (const fragment of documents('Fragment')) {
+    const { name } = fragment.parse(fragmentFormat).metadata;
+    if (!used.some(({ value }) => value === name))
+      fragment.fail(`Nothing uses the fragment "${name}". Name it under "uses", or remove it.`);
+  }
 }
 
 function compileSetting(source: Source, setting: Setting): Setting {

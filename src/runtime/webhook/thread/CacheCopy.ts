@@ -1,6 +1,6 @@
 import { type MessagePort, receiveMessageOnPort } from 'node:worker_threads';
 import type { Query } from '../../../engine/pass.js';
-import type { Clock } from '../../../kube/Clock.js';
+import { type Clock, sleep } from '../../../kube/Clock.js';
 import { Store } from '../../../kube/Store.js';
 import type { KubeObject } from '../../../object/json.js';
 import { shareWith } from '../../../object/shareWith.js';
@@ -9,6 +9,7 @@ import type { WatchScope } from '../../../table/analysis/access.js';
 import type { WatchNamespaces } from '../../../table/model.js';
 import { ScopedStores } from '../../cluster/ScopedStores.js';
 
+const CATCH_UP_EVERY_MS = 200;
 export const HEARTBEAT_MS = 5000;
 /** A main thread that is stuck would not notice a failed watch either. */
 const TRUSTED_FOR_MS = 3 * HEARTBEAT_MS;
@@ -41,7 +42,11 @@ export class CacheCopy {
   constructor(port: MessagePort, clock: Clock) {
     this.#port = port;
     this.#clock = clock;
-    port.on('message', (update: CacheUpdate) => this.#apply(update));
+  }
+
+  /** A listener would be called for each change, which costs several times as much as taking them in together. */
+  async run(signal?: AbortSignal): Promise<void> {
+    while (await sleep(this.#clock, CATCH_UP_EVERY_MS, signal)) this.catchUp();
   }
 
   /** Takes in all that has been sent. False if the copy is incomplete, or nothing has been heard for too long. */

@@ -12,7 +12,9 @@ export function serveInThread(
   controllers: readonly Controller[],
   { fixedGates, updates, log }: { fixedGates: ReadonlyMap<string, boolean>; updates: MessagePort; log: Logger },
 ): void {
-  const reviewer = new CopyReviewer(controllers, fixedGates, { copy: new CacheCopy(updates, clock), clock, log });
+  const copy = new CacheCopy(updates, clock);
+  void copy.run();
+  const reviewer = new CopyReviewer(controllers, fixedGates, { copy, clock, log });
   let server: WebhookServer | undefined;
   const main = connect<MainCalls, ThreadCalls>(parentPort as MessagePort, {
     listen: async (pair, address) => {
