@@ -22,8 +22,11 @@ export const mutation = (name: string, head: string, due: string, steps: string)
     `${head}\nfacts: { due: ${JSON.stringify(due)} }\nrows: [{ name: due, when: { due: true }, do: ${steps} }, { name: done, when: { due: false }, idle: true }]`,
   );
 
-export function projectOf(...documents: string[]) {
-  const text = [document('Controller', 'own', ''), ...documents].join('\n---\n');
+export const projectOf = (...documents: string[]) => projectWith('', documents);
+
+/** `head` is the body of its Controller. */
+export function projectWith(head: string, documents: string[]) {
+  const text = [document('Controller', 'own', head), ...documents].join('\n---\n');
   const project = compileProject([{ path: 'own.yaml', place: 'own/own.yaml', text }], builtInKinds);
   return { project, controller: project.controllers.get('own') };
 }
