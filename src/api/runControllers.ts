@@ -48,7 +48,7 @@ export async function runControllers(flags: RunFlags, signal: AbortSignal): Prom
   try {
     await run(
       flags,
-      { files, times, webhookAddress, thread },
+      { files, times, webhookAddress, early: thread },
       thread ? AbortSignal.any([signal, thread.failed]) : signal,
     );
     thread?.failed.throwIfAborted();
@@ -61,12 +61,13 @@ interface Prepared {
   files: readonly SourceFile[];
   times: ReturnType<typeof leaseTimes>;
   webhookAddress: Address | undefined;
-  thread: AdmissionThread | undefined;
+  /** Started in case it is of use. */
+  early: AdmissionThread | undefined;
 }
 
 async function run(
   flags: RunFlags,
-  { files, times, webhookAddress, ...started }: Prepared,
+  { files, times, webhookAddress, early }: Prepared,
   signal: AbortSignal,
 ): Promise<void> {
   const project = flags.fake ? loadProject(flags.project) : loadToRun(flags.project, flags.controllers, files);
@@ -74,8 +75,8 @@ async function run(
   const chosen = chosenToRun(project, flags);
   for (const why of chosen.map(whyNotConfinable)) if (why) throw new UsageError(`--watch-namespaces: ${why}`);
   const served = chosen.map((it) => asRun(it, featureGates.keys(), flags.admissionPolicies));
-  const thread = AdmissionThread.isOfUseTo(served, flags.audit) ? started.thread : undefined;
-  if (!thread) void started.thread?.stop();
+  const thread = AdmissionThread.isOfUseTo(served, flags.audit) ? early : undefined;
+  if (!thread) void early?.stop();
   const controllers = await loadControllers(project, chosen, flags);
   const { Runtime } = await import('../runtime/Runtime.js');
   const client = await KubeClient.fromKubeconfig(flags.kubeconfig, { context: flags.context, podFirst: true });

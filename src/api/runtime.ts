@@ -12,7 +12,7 @@ export interface RunOptions {
   flags?: readonly string[];
 }
 
-/** Runs a project's controllers until the signal. Rejects if they cannot start, or the Lease is lost. */
+/** Runs a project's controllers until the signal. Rejects if they cannot start, the Lease is lost, or the admission thread dies. */
 export async function run({ project, signal, flags = [] }: RunOptions): Promise<void> {
   const command = addRunFlags(new Command('run').exitOverride().configureOutput({ writeErr: () => undefined }));
   command.parse([`--project=${project}`, ...flags], { from: 'user' });

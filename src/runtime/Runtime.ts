@@ -237,7 +237,7 @@ export class Runtime {
     if (signal.aborted) return;
     for (const controller of this.#controllers) controller.followGates();
     this.#hasCaches = true;
-    const feeding = this.#webhook?.thread?.feed(this.#caches, this.#asRun, this.#clock, ended);
+    const feeding = this.#webhook?.thread?.feed(this.#caches, this.#compiled, this.#clock, ended);
     if (feeding) this.#tasks.push(feeding);
     if (!converts) await this.#serveWebhook(signal);
     if (!dryRun) await this.#serveControllers(ended);
@@ -268,12 +268,12 @@ export class Runtime {
     this.#awaitsCertificate = false;
   }
 
-  get #asRun(): Controller[] {
+  get #compiled(): Controller[] {
     return this.#options.controllers.map(({ controller }) => controller);
   }
 
   get #converted(): Resource[] {
-    return convertedBy(this.#asRun);
+    return convertedBy(this.#compiled);
   }
 
   /** Undefined if there is no guard, mutation or conversion to serve. */

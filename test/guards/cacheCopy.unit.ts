@@ -1,13 +1,16 @@
 // The admission thread's side and the main thread's, joined by a real port. The test stands in for the watches.
 import { afterEach, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { once } from 'node:events';
 import { MessageChannel } from 'node:worker_threads';
-import { answerWith } from '../../src/engine/evaluate.js';
+import { ApiError } from '../../src/kube/ApiError.js';
 import { keyOf } from '../../src/object/json.js';
-import { review } from '../../src/reconcile/review.js';
-import { verdictOf } from '../../src/reconcile/verdicts.js';
 import { Caches } from '../../src/runtime/cluster/Caches.js';
 import { ClusterView } from '../../src/runtime/cluster/ClusterView.js';
+import { Gates } from '../../src/runtime/cluster/Gates.js';
+import { Driver } from '../../src/runtime/Driver.js';
+import { askedOf, combinedAnswer } from '../../src/runtime/webhook/answers.js';
+import { applyGuard } from '../../src/runtime/webhook/applyGuard.js';
 import { Wakeups } from '../../src/runtime/queue/Wakeups.js';
 import { AdmissionThread } from '../../src/runtime/webhook/thread/AdmissionThread.js';
 import { CacheCopy } from '../../src/runtime/webhook/thread/CacheCopy.js';
@@ -17,7 +20,7 @@ import { CopyReviewer } from '../../src/runtime/webhook/thread/CopyReviewer.js';
 import { watchesOf } from '../../src/table/analysis/access.js';
 import { confinedTo } from '../../src/table/analysis/confined.js';
 import { PausedClock } from '../support/PausedClock.js';
-import { document, guard, pod, projectOf, projectWith } from './project.js';
+import { document, guard, mutation, pod, projectOf, projectWith } from './project.js';
 
 const NOTE = document(
   'Resource',
@@ -45,87 +48,137 @@ const denied = (message: string) => ({ type: 'deny', message });
 const stops = [];
 afterEach(() => stops.splice(0).forEach((stop) => stop()));
 
-function joined(text = reading(IN_NAMESPACE), watched = undefined) {
+function loggerInto(lines, bound = {}) {
+  const log = (fields, message) => lines.push({ ...bound, ...fields, message });
+  return { child: (more) => loggerInto(lines, { ...bound, ...more }), info: log, debug: log, warn: log };
+}
+
+/** The main thread's caches keep whole objects. */
+function joined(text = reading(IN_NAMESPACE), watched = undefined, client = undefined) {
   const controller = confinedTo(projectOf(NOTE, text).controller, watched);
-  const [clock, wakeups, stop, { port1, port2 }] = [
+  const [clock, wakeups, stop, channel] = [
     new PausedClock(),
     new Wakeups(),
     new AbortController(),
     new MessageChannel(),
   ];
-  const logged = [];
-  const logWith = (bound) => ({
-    child: (more) => logWith({ ...bound, ...more }),
-    info: (fields, message) => logged.push({ ...bound, ...fields, message }),
-    debug: () => undefined,
-  });
-  const caches = new Caches(undefined, watchesOf([controller]), wakeups, logWith({}), clock);
-  for (const cache of caches.get('Note')?.all ?? []) cache.synced = true;
-  const sent = [];
-  const port = { postMessage: (update) => (sent.push(update), port1.postMessage(update)) };
-  const copy = new CacheCopy(port2, clock);
-  const reviewer = new CopyReviewer([controller], new Map(), { copy, clock, log: logWith({}) });
+  stops.push(() => (stop.abort(), channel.port1.close()));
+  const [logged, sent, asked] = [[], [], controller.mutations[0]?.name];
+  const caches = new Caches(client, watchesOf([controller]), wakeups, loggerInto([]), clock);
+  for (const kind of caches.watches.keys()) for (const cache of caches.get(kind).all) cache.synced = true;
   const view = new ClusterView(undefined, caches, wakeups, controller);
-  stops.push(() => (stop.abort(), port1.close()));
+  const gates = new Gates(new Map(), wakeups, loggerInto([]));
+  for (const gate of controller.gates.values()) gates.follow(gate, view);
+  const driver = new Driver({ view, gates, clock, settings: {} });
+  const port = { postMessage: (update) => (sent.push(update), channel.port1.postMessage(update)) };
+  const copy = new CacheCopy(channel.port2, clock);
+  const reviewer = new CopyReviewer([controller], new Map(), { copy, clock, log: loggerInto(logged) });
+  const askNow = () => reviewer.review(REQUEST, asked);
   let version = 0;
+  /** To each kind that is watched. With no spec it is a deletion. */
   const set = (name, spec, { namespace = 'default', labels = {} } = {}) => {
-    const metadata = { name, namespace, labels, uid: name, resourceVersion: String((version += 1)) };
-    const object = spec && { apiVersion: 'example.com/v1', kind: 'Note', metadata, spec: { about: 'a', ...spec } };
-    caches.get('Note').partFor(keyOf(metadata))?.store.observe(metadata.resourceVersion, keyOf(metadata), object);
+    for (const [kind, { resource }] of caches.watches) {
+      const place = resource.namespaced ? { name, namespace } : { name: namespace };
+      const metadata = { ...place, labels, uid: name, resourceVersion: String((version += 1)) };
+      const body = kind === 'Secret' ? { data: { [spec?.text]: 'YQ==' } } : { spec: { about: 'a', ...spec } };
+      const object = { apiVersion: resource.apiVersion, kind, metadata, ...body };
+      const { store } = caches.get(kind).partFor(keyOf(place)) ?? {};
+      store?.observe(metadata.resourceVersion, keyOf(place), (spec ?? !resource.namespaced) ? object : undefined);
+    }
   };
+  const readers = [...copiedGuardsOf([controller]).values()].flat();
+  /** After a microtask, as a pass would go on after its write. */
+  const answer = () => Promise.resolve().then(askNow);
   return {
-    ...{ clock, caches, sent, logged, set },
-    feed: () =>
-      void new CacheFeed(caches, [...copiedGuardsOf([controller]).values()].flat(), port).run(clock, stop.signal),
-    askNow: async () => (await reviewer.review(REQUEST, undefined))?.verdict,
-    /** After a microtask, as a pass would go on after its write. */
-    ask() {
-      return Promise.resolve().then(this.askNow);
-    },
-    fromWholeObjects() {
-      const [it] = controller.guards;
-      const work = review(it, REQUEST, { now: 0, gates: controller.gates });
-      return verdictOf(it, answerWith((query) => view.readCached(query), work).violations);
+    ...{ clock, caches, sent, logged, set, askNow, answer },
+    feed: () => void new CacheFeed(caches, readers, port).run(clock, stop.signal),
+    ask: async () => (await answer())?.verdict,
+    async askMainThread() {
+      const lines = [];
+      const log = loggerInto(lines, { controller: controller.name });
+      const answers = askedOf(controller, asked).map((it) => applyGuard(it, REQUEST, driver, log));
+      return [combinedAnswer(await Promise.all(answers), asked), lines];
     },
   };
 }
 
-const NAMESPACES = ['default', 'other', 'third'];
 const edits = fc.array(
   fc.tuple(
-    fc.constantFrom('a', 'b', 'c'),
+    fc.constantFrom('a', 'a', 'b', 'c'),
     fc.option(fc.record({ about: fc.constantFrom('a', 'b'), text: fc.constantFrom('x', 'y'), unread: fc.string() }), {
       nil: undefined,
     }),
-    fc.record({ namespace: fc.constantFrom(...NAMESPACES), labels: fc.constantFrom({}, { pod: 'a' }) }),
+    fc.record({
+      namespace: fc.constantFrom('default', 'default', 'other', 'third'),
+      labels: fc.constantFrom({}, { pod: 'a' }),
+    }),
   ),
   { minLength: 8, maxLength: 20 },
 );
 
+const ONE = `reads: { note: { kind: Note, ${IN_NAMESPACE}, name: a } }`;
+const IS_X = 'note.?spec.text.is("x")';
+const ofPods = (head: string, bad: string, verdict = undefined) => guard('noted', `for: Pod\n${head}`, bad, verdict);
+const NAMESAKE = NOTE.replace('name: Note', 'name: Note.other.example.com').replace(
+  'example.com\n',
+  'other.example.com\n',
+);
+
 test.each([
-  ['a namespace', IN_NAMESPACE],
-  ['the cluster', 'where: it.spec.about == request.name'],
-  ['an index', 'by: { spec.about: "${request.name}" }'],
-  ['labels', 'selector: { matchLabels: { pod: "${request.name}" } }'],
-  ['constant names', 'namespace: default, names: [a, b]'],
-  ['the watched namespaces', 'by: { spec.about: "${request.name}" }', ['default', 'other']],
-])('after any edits, a read by %s gives the verdict that whole objects give', async (_, read, watched = undefined) => {
-  const verdicts = new Set();
+  ['a read in a namespace', reading(IN_NAMESPACE)],
+  ['a read across the cluster', reading('where: it.spec.about == request.name')],
+  ['an index', reading('by: { spec.about: "${request.name}" }')],
+  ['labels', reading('selector: { matchLabels: { pod: "${request.name}" } }')],
+  ['constant names', reading('namespace: default, names: [a, b]')],
+  ['the watched namespaces', reading('by: { spec.about: "${request.name}" }'), ['default', 'other']],
+  ['a whole object', ofPods(ONE, 'note != null', 'warn: "${toJson(note)}"')],
+  [
+    'a kind with its group',
+    `${NAMESAKE}\n---\n${ofPods(ONE.replace('Note', 'Note.other.example.com'), 'note.?kind.is("Note")')}`,
+  ],
+  ['a Secret', ofPods(ONE.replace('Note', 'Secret'), 'note.?data.x.hasValue()')],
+  ['params', ofPods('params: { kind: Note, name: a }\nonError: allow', 'params.?spec.text.is("x")')],
+  ['namespaceObject', ofPods('', 'namespaceObject.hasLabel("pod")')],
+  ['a namespaceSelector', ofPods('namespaceSelector: { matchLabels: { pod: a } }', 'request.name == "a"')],
+  ['forEach', ofPods('forEach: { kind: Note, as: note }', 'note.spec.text == "x"', 'deny: "${note.spec.about}"')],
+  [
+    'an exception that has ended',
+    ofPods(`${ONE}\nexceptions: [{ when: request.name == "a", reason: known, until: 2029-01-01 }]`, IS_X),
+  ],
+  [
+    'a gate',
+    `${document('FeatureGate', 'Noted', `reads: { note: { kind: Note, namespace: default, name: a } }\nenabled: ${IS_X}`)}
+---\n${ofPods('', 'x').replace('"x"', '{ gate: Noted }')}`,
+  ],
+  [
+    'a mutation',
+    mutation(
+      'noted',
+      `for: Pod\n${ONE}`,
+      'note != null',
+      '[patch: { metadata: { labels: { a: "${note.spec.text}" } } }]',
+    ),
+  ],
+])('after any edits, both threads answer and log alike, with %s', async (_, text, watched = undefined) => {
+  const answers = new Set();
   await fc.assert(
     fc.asyncProperty(edits, edits, async (before, after) => {
-      const both = joined(reading(read), watched);
+      const both = joined(text, watched);
+      both.set('a', { text: 'x' });
       for (const edit of before) both.set(...edit);
       both.feed();
       for (const edit of after) {
         both.set(...edit);
-        const verdict = await both.ask();
-        expect(verdict).toEqual(both.fromWholeObjects());
-        verdicts.add(verdict.message);
+        const answer = await both.answer();
+        const [wanted, lines] = await both.askMainThread();
+        const isPassedOn = lines.some(({ message }) => message === 'the guard cannot decide');
+        expect([answer, both.logged.splice(0)]).toEqual(isPassedOn ? [undefined, []] : [wanted, lines]);
+        if (answer) answers.add(JSON.stringify(answer));
       }
     }),
-    { seed: 1, numRuns: 8 },
+    { seed: 1, numRuns: 6 },
   );
-  expect(verdicts.size).toBeGreaterThan(3);
+  expect(answers.size).toBeGreaterThan(1);
 });
 
 test('only the fields that are read are sent, and only when they change', async () => {
@@ -137,17 +190,7 @@ test('only the fields that are read are sent, and only when they change', async 
   await both.ask();
   const metadata = { name: 'a', namespace: 'default', resourceVersion: '1' };
   expect(both.sent.flatMap(({ changes }) => changes)).toEqual([
-    ['Note', 'default/a', { metadata, spec: { text: 'x' } }],
-  ]);
-});
-
-test('a denial is logged as the main thread logs it', async () => {
-  const both = joined();
-  both.set('a', { text: 'x' });
-  both.feed();
-  await both.ask();
-  expect(both.logged).toEqual([
-    { controller: 'own', table: 'noted', operation: 'CREATE', object: 'default/a', row: 'bad', message: 'denied' },
+    ['Note', 'default/a', { apiVersion: 'example.com/v1', kind: 'Note', metadata, spec: { text: 'x' } }],
   ]);
 });
 
@@ -173,19 +216,28 @@ test('a request is passed on while the outcome of a write is unknown', async () 
   expect(await both.ask()).toEqual(denied('y'));
 });
 
-test('a request is passed on while a watch has failed', async () => {
-  const both = joined();
-  both.caches.get('Note').all[0].failure = { code: 403, message: 'forbidden' };
+test('a request is passed on from the moment when a watch fails', async () => {
+  const [refusal, stop] = [new AbortController(), new AbortController()];
+  const both = joined(undefined, undefined, {
+    list: async () => ({ items: [], version: '1' }),
+    watch: () => once(refusal.signal, 'abort').then(() => Promise.reject(new ApiError(403, 'Forbidden', 'no'))),
+  });
+  stops.push(() => stop.abort());
+  void both.caches.run(stop.signal);
   both.feed();
+  await both.clock.advance();
+  expect(await both.ask()).toEqual({ type: 'allow' });
+  refusal.abort();
+  await both.clock.advance();
   expect(await both.ask()).toBeUndefined();
 });
 
-test('a quiet copy stays in use, but not one whose main thread has been stuck for 15 s', async () => {
+test('a quiet copy stays in use, but not one whose main thread has been stuck for 3 s', async () => {
   const both = joined();
   both.feed();
-  await both.clock.advance(60_000);
+  await both.clock.advance(10_000);
   expect(await both.ask()).toEqual({ type: 'allow' });
-  both.clock.skip(15_000);
+  both.clock.skip(3000);
   expect(await both.ask()).toBeUndefined();
 });
 

@@ -1,12 +1,17 @@
 // The controller runs in this test's own thread, which a synchronous kubectl then holds still, as a busy pass would.
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import tls from 'node:tls';
 import { run } from '../../src/api/runtime.js';
 import { PACKAGE_ROOT } from '../../src/project/loadProject.js';
+import { AdmissionThread } from '../../src/runtime/webhook/thread/AdmissionThread.js';
 import { type Cluster, eventually, startCluster } from '../support/cluster.js';
 
 const ROOT = join(PACKAGE_ROOT, 'test/fixtures/quiet-hours');
+const { DEFAULT_MIN_VERSION } = tls;
 const stop = new AbortController();
 let cluster: Cluster;
 let running: Promise<void>;
@@ -27,10 +32,13 @@ const quotaIs = (name: string, answer: string) =>
 
 beforeAll(async () => {
   cluster = await startCluster(ROOT);
+  // As --tls-min-v1.3 would.
+  tls.DEFAULT_MIN_VERSION = 'TLSv1.3';
   running = start();
   await eventually(async () => expect((await fetch(`${cluster.dev.info.health}/readyz`)).status).toBe(200));
 });
 afterAll(async () => {
+  tls.DEFAULT_MIN_VERSION = DEFAULT_MIN_VERSION;
   stop.abort();
   await running;
   await cluster.stop();
@@ -63,4 +71,24 @@ test('a port that is taken ends the run with its cause', async () => {
   await expect(start('--health-probe-bind-address=0', '--metrics-bind-address=0')).rejects.toThrow(
     /^cannot serve admission: listen EADDRINUSE/,
   );
+});
+
+test("the webhooks keep to the process's limits on TLS", async () => {
+  const [host, port] = cluster.flag('--webhook-bind-address=').split(':');
+  const socket = tls.connect({
+    host,
+    port: Number(port),
+    minVersion: 'TLSv1.2',
+    maxVersion: 'TLSv1.2',
+    ca: await cluster.caBundle(),
+  });
+  await expect(once(socket, 'secureConnect').finally(() => socket.destroy())).rejects.toThrow('protocol version');
+});
+
+test('a thread that dies says why, and fails whoever waits for it', async () => {
+  const script = join(cluster.dir, 'dies.js');
+  writeFileSync(script, 'throw new Error("out of order");');
+  const thread = new AdmissionThread(script, {});
+  await expect(thread.serve({}, {})).rejects.toThrow(/^the admission thread failed: .*out of order/);
+  expect(thread.failed.reason.message).toContain('out of order');
 });

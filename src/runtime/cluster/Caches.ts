@@ -17,7 +17,7 @@ export class Caches {
   readonly #caches = new Map<string, KindCache>();
   readonly #listeners = new Map<string, ChangeListener[]>();
   /** Each is called when a cache's status, or whether it has invalidated objects, changes. */
-  readonly #waiting = new Set<() => void>();
+  readonly #statusListeners = new Set<() => void>();
 
   constructor(
     client: KubeClient,
@@ -26,7 +26,7 @@ export class Caches {
     log: Logger,
     clock: Clock = systemClock,
   ) {
-    const tellWaiting = (): void => this.#waiting.forEach((check) => check());
+    const tellListeners = (): void => this.#statusListeners.forEach((listener) => listener());
     for (const [kind, watch] of watches) {
       const indexes = new Map([...watch.indexes].map((path) => [path, splitPath(path)]));
       const onChange: ChangeListener = (key, before, after) => {
@@ -38,7 +38,7 @@ export class Caches {
         log.warn({ kind, error: messageOf(error) }, 'cannot list or watch; trying again');
       const onStatus = (cache: Cache): void => {
         if (!this.whyUnusable(kind, true, [cache])) wakeups.publish([statusTopic(kind)], statusTopic(kind));
-        tellWaiting();
+        tellListeners();
       };
       this.#caches.set(
         kind,
@@ -47,7 +47,7 @@ export class Caches {
           onChange,
           onError,
           onStatus: () => onStatus(self()),
-          onInvalidations: tellWaiting,
+          onInvalidations: tellListeners,
           clock,
         })),
       );
@@ -68,7 +68,7 @@ export class Caches {
 
   /** Called whenever `isCurrent` may have changed. */
   onStatus(listener: () => void): void {
-    this.#waiting.add(listener);
+    this.#statusListeners.add(listener);
   }
 
   /** Whether any read of the kind's cache would be answered at once, with nothing asked of the API server first. */
@@ -105,8 +105,8 @@ export class Caches {
   /** Resolves when a condition on the caches' status holds. */
   until(holds: () => boolean): Promise<void> {
     return new Promise((resolve) => {
-      const check = (): void => void (holds() && this.#waiting.delete(check) && resolve());
-      this.#waiting.add(check);
+      const check = (): void => void (holds() && this.#statusListeners.delete(check) && resolve());
+      this.#statusListeners.add(check);
       check();
     });
   }

@@ -2,13 +2,13 @@ import jsonPatch from 'fast-json-patch';
 import { jsonText, parseJson } from '../../object/jsonText.js';
 import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
+import type { SecureContextOptions } from 'node:tls';
 import { z } from 'zod';
 import { type Json, type JsonObject, isJsonObject } from '../../object/json.js';
 import { CONVERSION_PATH } from '../../object/names.js';
 import type { Resource } from '../../table/model.js';
 import { messageOf } from '../../text/messageOf.js';
 import type { AdmissionRequest, Answer, Reviewer } from './answers.js';
-import type { KeyPair } from './certificates.js';
 import { type Address, listen, readBody } from '../listen.js';
 import type { Logger } from '../observability/log.js';
 import { MAX_DEPTH, flattened, isTooDeep } from './nesting.js';
@@ -45,18 +45,18 @@ export interface AdmissionOptions {
 }
 
 export interface WebhookServer {
-  renew: (pair: KeyPair) => void | Promise<void>;
+  renew: (secure: SecureContextOptions) => void | Promise<void>;
   close: () => Promise<void>;
 }
 
 /** Serves `POST /validate`, `/mutate/NAME` and `/convert`. */
 export async function serveAdmission(
-  pair: KeyPair,
+  secure: SecureContextOptions,
   { address, review, converted, onAnswered, log }: AdmissionOptions,
 ): Promise<WebhookServer> {
   // It brings the schema validator, which most processes need not load.
   const conversions = converted.length > 0 ? await import('./conversionReview.js') : undefined;
-  const server = createServer(pair, (request, response) => {
+  const server = createServer(secure, (request, response) => {
     const [path = ''] = request.url?.split('?') ?? [];
     const webhook = path === CONVERSION_PATH ? path : path.startsWith('/mutate/') ? '/mutate' : '/validate';
     const began = performance.now();

@@ -7,7 +7,7 @@ import { messageOf } from '../../text/messageOf.js';
 import type { Driver } from '../Driver.js';
 import type { Logger } from '../observability/log.js';
 import type { AdmissionRequest, Answer } from './answers.js';
-import { type Findings, logDecisions, loggerOf, runRules } from './runRules.js';
+import { type Findings, logDecisions, loggerOf, collectFindings } from './findings.js';
 
 /** Inside the API server's 10 s, so that the guard's own rule decides a slow read, and not the failure policy. */
 const DEADLINE_MS = 8000;
@@ -58,7 +58,7 @@ export async function applyGuard(
   const found: Findings = { violations: [], decisions: [] };
   const decide = async (): Promise<void> => {
     const values = await select();
-    if (values) await runRules(guard, values, clock.now(), (rule, start) => driver.run(rule, start, log), found);
+    if (values) await collectFindings(guard, values, clock.now(), (rule, start) => driver.run(rule, start, log), found);
   };
   try {
     await withTimeout(clock, DEADLINE_MS, decide(), () => {

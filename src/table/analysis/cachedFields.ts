@@ -15,11 +15,12 @@ function metadata(...names: string[]): FieldSet {
   return unionOf(...names.map((name) => fieldsAt(['metadata', name])));
 }
 
+/** What an object is sorted by, and what shows an expression its kind. */
+const IDENTITY: FieldSet = unionOf(fieldsAt(['apiVersion']), fieldsAt(['kind']), metadata('name', 'namespace'));
 /** What the engine and the runtime read of any object. Our annotations pause it, or say whose child it is. */
 const ALWAYS: FieldSet = unionOf(
-  fieldsAt(['apiVersion']),
-  fieldsAt(['kind']),
-  metadata('name', 'namespace', 'uid', 'resourceVersion', 'generation', 'deletionTimestamp', 'finalizers'),
+  IDENTITY,
+  metadata('uid', 'resourceVersion', 'generation', 'deletionTimestamp', 'finalizers'),
   fieldsAt(['metadata', 'annotations', `interlock.dev/${EACH}`]),
 );
 const LABELS: FieldSet = metadata('labels');
@@ -185,5 +186,5 @@ export function fieldsReadBy(readers: readonly Bindings[]): Map<string, FieldSet
   const reads = readers.flatMap(({ reads }) => [...reads.values()]);
   const kinds = new Set(reads.flatMap(({ live, resource }) => (live ? [] : resource.kind)));
   const needs = readers.flatMap(needsOf);
-  return new Map([...kinds].map((kind) => [kind, unionOf(metadata('name', 'namespace'), ...neededOf(kind, needs))]));
+  return new Map([...kinds].map((kind) => [kind, unionOf(IDENTITY, ...neededOf(kind, needs))]));
 }

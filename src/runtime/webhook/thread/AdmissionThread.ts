@@ -1,3 +1,4 @@
+import tls, { type SecureContextOptions } from 'node:tls';
 import { MessageChannel, type MessagePort, Worker } from 'node:worker_threads';
 import type { BirpcReturn } from 'birpc';
 import type { Clock } from '../../../kube/Clock.js';
@@ -5,7 +6,6 @@ import type { Controller } from '../../../table/model.js';
 import { messageOf } from '../../../text/messageOf.js';
 import type { Caches } from '../../cluster/Caches.js';
 import type { AdmissionOptions, WebhookServer } from '../admissionServer.js';
-import type { KeyPair } from '../certificates.js';
 import { CacheFeed } from './CacheFeed.js';
 import { type MainCalls, type ThreadCalls, connect } from './calls.js';
 import { copiedGuardsOf } from './copiedGuards.js';
@@ -15,6 +15,17 @@ const YOUNG_GENERATION_MB = 3;
 
 /** The `workerData` of the thread. */
 export type ThreadData<T> = T & { updates: MessagePort };
+
+/** Each thread has its own, and only this one's follow flags such as --tls-min-v1.3. */
+function withTlsDefaults(secure: SecureContextOptions): SecureContextOptions {
+  return {
+    minVersion: tls.DEFAULT_MIN_VERSION,
+    maxVersion: tls.DEFAULT_MAX_VERSION,
+    ciphers: tls.DEFAULT_CIPHERS,
+    ecdhCurve: tls.DEFAULT_ECDH_CURVE,
+    ...secure,
+  };
+}
 
 /** The main thread's end of a thread that serves the webhooks, so that no pass and no collection of the caches delays them. */
 export class AdmissionThread {
@@ -57,12 +68,15 @@ export class AdmissionThread {
     return new CacheFeed(caches, readers, this.#updates).run(clock, signal);
   }
 
-  async serve(pair: KeyPair, { address, review, onAnswered }: AdmissionOptions): Promise<WebhookServer> {
+  async serve(secure: SecureContextOptions, { address, review, onAnswered }: AdmissionOptions): Promise<WebhookServer> {
     Object.assign(this.#ours, { review, onAnswered });
-    await this.#theirs.listen(pair, address);
+    await this.#theirs.listen(withTlsDefaults(secure), address);
     // These fail only if the thread is gone, which `failed` reports.
     const ignore = (): void => undefined;
-    return { renew: (next) => this.#theirs.renew(next).catch(ignore), close: () => this.#theirs.close().catch(ignore) };
+    return {
+      renew: (next) => this.#theirs.renew(withTlsDefaults(next)).catch(ignore),
+      close: () => this.#theirs.close().catch(ignore),
+    };
   }
 
   async stop(): Promise<void> {

@@ -10,8 +10,8 @@ import type { WatchNamespaces } from '../../../table/model.js';
 import { ScopedStores } from '../../cluster/ScopedStores.js';
 
 const CATCH_UP_EVERY_MS = 200;
-export const HEARTBEAT_MS = 5000;
-/** A main thread that is stuck would not notice a failed watch either. */
+export const HEARTBEAT_MS = 1000;
+/** While the main thread is stuck, the copy misses every change, and a failed watch too. */
 const TRUSTED_FOR_MS = 3 * HEARTBEAT_MS;
 
 /** With no object it is a deletion. */

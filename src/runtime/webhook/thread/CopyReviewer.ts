@@ -8,9 +8,9 @@ import { verdictOf } from '../../../reconcile/verdicts.js';
 import type { Controller, Guard } from '../../../table/model.js';
 import type { Logger } from '../../observability/log.js';
 import { type AdmissionRequest, type Answer, askedOf, combinedAnswer } from '../answers.js';
-import { type Findings, logDecisions, loggerOf, runRules } from '../runRules.js';
+import { type Findings, logDecisions, loggerOf, collectFindings } from '../findings.js';
 import type { CacheCopy } from './CacheCopy.js';
-import { copiedGuardsOf, gatesOf } from './copiedGuards.js';
+import { copiedGuardsOf } from './copiedGuards.js';
 
 /**
  * Answers a request from the copy of the caches if nothing goes wrong. A guard changes nothing, so in any other case
@@ -31,7 +31,7 @@ export class CopyReviewer {
   ) {
     this.#controllers = controllers;
     this.#copied = new Set(copiedGuardsOf(controllers).keys());
-    this.#gates = { gates: gatesOf(controllers), fixedGates };
+    this.#gates = { gates: new Map(controllers.flatMap(({ gates }) => [...gates])), fixedGates };
     this.#copy = copy;
     this.#clock = clock;
     this.#logs = new Map(controllers.map(({ name }) => [name, log.child({ controller: name })]));
@@ -63,7 +63,7 @@ export class CopyReviewer {
     const circumstances = { ...this.#gates, now: this.#clock.now() };
     const values = answerWith(read, valuesFor(guard, request));
     if (values)
-      await runRules(
+      await collectFindings(
         guard,
         values,
         circumstances.now,

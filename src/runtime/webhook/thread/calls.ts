@@ -1,14 +1,14 @@
 // What the main thread and the admission thread ask of each other.
+import type { SecureContextOptions } from 'node:tls';
 import type { MessagePort, Worker } from 'node:worker_threads';
 import { type BirpcReturn, createBirpc } from 'birpc';
 import type { Address } from '../../listen.js';
 import type { AdmissionOptions, WebhookServer } from '../admissionServer.js';
-import type { KeyPair } from '../certificates.js';
 
 export type MainCalls = Pick<AdmissionOptions, 'review' | 'onAnswered'>;
 
 export interface ThreadCalls extends WebhookServer {
-  listen: (pair: KeyPair, address: Address) => Promise<void>;
+  listen: (secure: SecureContextOptions, address: Address) => Promise<void>;
 }
 
 export function connect<TTheirs extends object, TOurs extends object>(

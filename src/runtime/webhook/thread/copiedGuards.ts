@@ -2,14 +2,9 @@
 import { nodesOf } from '../../../cel/tree.js';
 import { expressionsIn, isCel } from '../../../table/analysis/expressions.js';
 import { NAMESPACE_READS } from '../../../table/guard.js';
-import type { Bindings, Controller, Gate, Guard } from '../../../table/model.js';
+import type { Bindings, Controller, Guard } from '../../../table/model.js';
 
-/** A guard may ask for the gate of any controller in the process. */
-export function gatesOf(controllers: readonly Controller[]): Map<string, Gate> {
-  return new Map(controllers.flatMap(({ gates }) => [...gates]));
-}
-
-function bindingsBehind({ rules }: Guard, gates: ReadonlyMap<string, Gate>): Bindings[] {
+function bindingsBehind({ rules }: Guard, gates: Controller['gates']): Bindings[] {
   const asked = rules.flatMap(({ facts }) => facts).flatMap((fact) => (fact.form === 'gate' ? fact.gate : []));
   return [...rules, ...asked.flatMap((name) => gates.get(name) ?? [])];
 }
@@ -24,11 +19,11 @@ function needsOnlyCaches(bindings: Bindings): boolean {
 
 /** Each with its rules and its gates. */
 export function copiedGuardsOf(controllers: readonly Controller[]): Map<Guard, Bindings[]> {
-  const gates = gatesOf(controllers);
   return new Map(
     controllers
-      .flatMap(({ guards, mutations }) => [...guards, ...mutations])
-      .map((guard): [Guard, Bindings[]] => [guard, bindingsBehind(guard, gates)])
+      .flatMap(({ guards, mutations, gates }) =>
+        [...guards, ...mutations].map((guard): [Guard, Bindings[]] => [guard, bindingsBehind(guard, gates)]),
+      )
       .filter(([, bindings]) => bindings.every(needsOnlyCaches)),
   );
 }

@@ -17,8 +17,8 @@ export function serveInThread(
   const reviewer = new CopyReviewer(controllers, fixedGates, { copy, clock, log });
   let server: WebhookServer | undefined;
   const main = connect<MainCalls, ThreadCalls>(parentPort as MessagePort, {
-    listen: async (pair, address) => {
-      server = await serveAdmission(pair, {
+    listen: async (secure, address) => {
+      server = await serveAdmission(secure, {
         address,
         review: async (...asked) => (await reviewer.review(...asked)) ?? main.review(...asked),
         onAnswered: (answered) => void main.onAnswered.asEvent(answered),
@@ -26,7 +26,7 @@ export function serveInThread(
         log,
       });
     },
-    renew: (pair) => server?.renew(pair),
+    renew: (secure) => server?.renew(secure),
     close: async () => server?.close(),
   });
 }

@@ -18,7 +18,7 @@ export interface Findings {
 
 type Ended = { pass: Pass; outcome: Outcome };
 
-export async function runRules(
+export async function collectFindings(
   guard: Guard,
   values: AdmissionValues,
   now: number,
