@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { findingsOfMutant } from '../support/mutant.js';
+import { expectCaught, findingsOfMutant } from '../support/mutant.js';
 
 const RESERVE = `    - object: chosen
       patch: { metadata: { annotations: { interlock.dev/reservations: '\${reserve(chosen, [{"claim": self, "size": size}])}' } } }
@@ -103,9 +103,7 @@ test.each([
     'a-claim-knows-where-its-volume-may-be',
   ],
 ])('verify catches %s', async (_, file, from, to, scenario, property) => {
-  expect(await findingsOfMutant(`storage-placement/${file}.yaml`, from, to, `--scenario=${scenario}`)).toContain(
-    property,
-  );
+  await expectCaught(property, `storage-placement/${file}.yaml`, from, to, `--scenario=${scenario}`);
 });
 
 test('verify catches a held pod that nothing wakes', async () => {

@@ -20,3 +20,9 @@ export async function findingsOfMutant(file: string, from: string, to: string, .
   expect(stderr).not.toContain('.yaml');
   return JSON.parse(stdout).reports[0].scenarios[0].findings.map(({ name }) => name);
 }
+
+/** Most mutants fail with no fault, which is by far the cheaper search. The rest get the scenario's own bound. */
+export async function expectCaught(property: string, ...mutant: Parameters<typeof findingsOfMutant>) {
+  if ((await findingsOfMutant(...mutant, '--faults=0')).includes(property)) return;
+  expect(await findingsOfMutant(...mutant)).toContain(property);
+}

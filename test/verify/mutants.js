@@ -8,7 +8,8 @@ const [name, place, ...harmless] = process.argv.slice(2);
 /** A mutant that survives costs a whole search, and one with faults takes far longer. */
 const FAULTS_FOR_HARMLESS = Number(process.env.HARMLESS_FAULTS ?? 0);
 const { default: model } = await import(`../../dist/lib/src/controllers/${name}/model.js`);
-const files = readSchemaFiles(PACKAGE_ROOT);
+// The other controllers would take five times as long to compile, for each mutant.
+const files = readSchemaFiles(PACKAGE_ROOT).filter(({ place }) => [name, 'kubernetes'].includes(place.split('/')[0]));
 const file = files.find((candidate) => candidate.place === `${name}/${place}`);
 
 function titleOf(step) {
@@ -42,10 +43,10 @@ function withFaults({ verification }, faults) {
   }));
 }
 
-// The table itself must pass. Its smallest scenarios then go first, as most mutants fail early.
+// The table itself must pass, which shipped.slow.ts shows with faults too. Its smallest scenarios then go first, as most mutants fail early.
 const original = compileProject(files);
 const baseline = verify(original, original.controllers.get(name), model, {
-  scenarios: withFaults(original.controllers.get(name), 1),
+  scenarios: withFaults(original.controllers.get(name), 0),
 });
 if (!baseline.passed) throw new Error(`${name} fails with no mutation`);
 const sizes = baseline.scenarios.toSorted((a, b) => a.states - b.states);

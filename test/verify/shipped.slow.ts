@@ -33,26 +33,14 @@ function overlayTable(from: string, edit: (text: string) => string) {
   writeFileSync(join(overlay.path, TABLE), edit(readFileSync(join(from, TABLE), 'utf8')));
 }
 
-test('volume ownership passes with its full bounds, and every row is reached', async () => {
-  const { status, stdout } = await interlock('verify', 'volume-ownership');
+test('each of our controllers passes with its full bounds, and every row is reached', async () => {
+  const { status, stdout } = await interlock('verify');
+  for (const name of loadProject(PACKAGE_ROOT).controllers.keys()) expect(stdout).toContain(`${name} passes`);
   expect(stdout).toMatch(/^two-vms: ok \(up to 2 faults, 3 edits.* states\)$/m);
   expect(stdout).toMatch(/Assumed:.*volume-ownership passes/s);
   expect(stdout).not.toContain('Unreached rows');
   expect(status).toBe(0);
-}, 300_000);
-
-const others = [...loadProject(PACKAGE_ROOT).controllers.keys()].filter((name) => name !== 'volume-ownership');
-
-test.each(others)(
-  '%s passes with small bounds',
-  async (name) => {
-    // Its competing requests take a minute with a fault. CI's own run of verify has that.
-    const faults = name === 'namespace-transfer' ? 0 : 1;
-    const { status, stdout } = await interlock('verify', name, `--faults=${faults}`, '--edits=0');
-    expect([status, stdout]).toEqual([0, expect.stringContaining(`${name} passes`)]);
-  },
-  600_000,
-);
+}, 1_200_000);
 
 test("upstream's table strands a disk, loses a path, keeps a finalizer and never turns green again", async () => {
   const stories = await storiesWith(UPSTREAM, '--faults=1');

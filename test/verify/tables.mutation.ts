@@ -70,7 +70,6 @@ test.concurrent.each(Object.keys(HARMLESS))(
       Object.keys(HARMLESS[file]),
     );
   },
-  1_800_000,
 );
 
 test.each([0, 1])('verify catches a table that never looks the disk up by its path, with %i faults', async (faults) => {
