@@ -7,13 +7,11 @@ import { boundHeapGrowth, keepMemoryLow } from '../runtime/heap.js';
 import { SharedCertificate, certificateFiles, configurationKindsFor } from '../runtime/webhook/certificates.js';
 import { AdmissionThread } from '../runtime/webhook/thread/AdmissionThread.js';
 import { PACKAGE_ROOT, loadProject, loadToRun, readSchemaFiles } from '../project/loadProject.js';
-import type { Address } from '../runtime/listen.js';
 import { createLogger } from '../runtime/observability/log.js';
 import { fixedGates } from '../project/configuration.js';
 import { loadControllers } from '../project/loadControllers.js';
 import { UsageError } from '../project/UsageError.js';
 import { chosenToRun } from '../project/lookUp.js';
-import type { SourceFile } from '../source/Source.js';
 import { asRun } from '../table/analysis/access.js';
 import { whyNotConfinable } from '../table/analysis/confined.js';
 import { convertedBy } from '../table/model.js';
@@ -41,59 +39,36 @@ export async function runControllers(flags: RunFlags, signal: AbortSignal): Prom
   if (flags.webhookCertLifetime < MIN_CERT_LIFETIME_MS)
     throw new UsageError('--webhook-cert-lifetime must be at least 10s');
   const files = readSchemaFiles(flags.project);
-  const webhookAddress = flags.dryRun ? undefined : unlessOff(flags.webhookBindAddress);
-  // The thread compiles on another core while this one does, so it starts before we know that it is of use.
-  const mayAdmit = webhookAddress && files.some(({ text }) => /\b(Guard|Mutation)\b/.test(text));
-  const thread = mayAdmit ? new AdmissionThread(ADMISSION_THREAD, { files, flags } satisfies AdmissionData) : undefined;
-  try {
-    await run(
-      flags,
-      { files, times, webhookAddress, early: thread },
-      thread ? AbortSignal.any([signal, thread.failed]) : signal,
-    );
-    thread?.failed.throwIfAborted();
-  } finally {
-    await thread?.stop();
-  }
-}
-
-interface Prepared {
-  files: readonly SourceFile[];
-  times: ReturnType<typeof leaseTimes>;
-  webhookAddress: Address | undefined;
-  /** Started in case it is of use. */
-  early: AdmissionThread | undefined;
-}
-
-async function run(
-  flags: RunFlags,
-  { files, times, webhookAddress, early }: Prepared,
-  signal: AbortSignal,
-): Promise<void> {
   const project = flags.fake ? loadProject(flags.project) : loadToRun(flags.project, flags.controllers, files);
   const featureGates = fixedGates(project, flags);
   const chosen = chosenToRun(project, flags);
   for (const why of chosen.map(whyNotConfinable)) if (why) throw new UsageError(`--watch-namespaces: ${why}`);
+  const { name, dryRun, workers, webhookCertDir } = flags;
+  const webhookAddress = dryRun ? undefined : unlessOff(flags.webhookBindAddress);
   const served = chosen.map((it) => asRun(it, featureGates.keys(), flags.admissionPolicies));
-  const thread = AdmissionThread.isOfUseTo(served, flags.audit) ? early : undefined;
-  if (!thread) void early?.stop();
-  const controllers = await loadControllers(project, chosen, flags);
-  const { Runtime } = await import('../runtime/Runtime.js');
-  const client = await KubeClient.fromKubeconfig(flags.kubeconfig, { context: flags.context, podFirst: true });
-  // This comes after the imports: a module that loads after a V8 flag has changed cannot use its code cache.
-  boundHeapGrowth();
-  const { name, namespace = client.namespace, dryRun, workers, webhookCertDir } = flags;
-  const kinds = configurationKindsFor(
-    served.flatMap((it) => it.guards),
-    served.flatMap((it) => it.mutations),
-  );
-  const certificate = webhookCertDir
-    ? certificateFiles(webhookCertDir)
-    : new SharedCertificate(client, { name, namespace }, flags.webhookCertLifetime, kinds, convertedBy(chosen));
+  // It starts on another core while this thread loads the rest.
+  const thread =
+    webhookAddress && AdmissionThread.isOfUseTo(served, flags.audit)
+      ? new AdmissionThread(ADMISSION_THREAD, { files, flags, fixedGates: featureGates } satisfies AdmissionData)
+      : undefined;
   const ended = new AbortController();
-  const log = createLogger(flags.logLevel);
-  keepMemoryLow(log, ended.signal);
+  let client: KubeClient | undefined;
   try {
+    const controllers = await loadControllers(project, chosen, flags);
+    const { Runtime } = await import('../runtime/Runtime.js');
+    client = await KubeClient.fromKubeconfig(flags.kubeconfig, { context: flags.context, podFirst: true });
+    // This comes after the imports: a module that loads after a V8 flag has changed cannot use its code cache.
+    boundHeapGrowth();
+    const { namespace = client.namespace } = flags;
+    const kinds = configurationKindsFor(
+      served.flatMap((it) => it.guards),
+      served.flatMap((it) => it.mutations),
+    );
+    const certificate = webhookCertDir
+      ? certificateFiles(webhookCertDir)
+      : new SharedCertificate(client, { name, namespace }, flags.webhookCertLifetime, kinds, convertedBy(chosen));
+    const log = createLogger(flags.logLevel);
+    keepMemoryLow(log, ended.signal);
     await new Runtime({
       client,
       controllers,
@@ -112,9 +87,11 @@ async function run(
       webhook: webhookAddress && { address: webhookAddress, certificate, lingerMs: flags.shutdownDelay, thread },
       healthAddress: unlessOff(flags.healthProbeBindAddress),
       metricsAddress: unlessOff(flags.metricsBindAddress),
-    }).run(signal);
+    }).run(thread ? AbortSignal.any([signal, thread.failed]) : signal);
+    thread?.failed.throwIfAborted();
   } finally {
     ended.abort();
-    client.close();
+    client?.close();
+    await thread?.stop();
   }
 }

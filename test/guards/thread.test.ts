@@ -89,6 +89,6 @@ test('a thread that dies says why, and fails whoever waits for it', async () => 
   const script = join(cluster.dir, 'dies.js');
   writeFileSync(script, 'throw new Error("out of order");');
   const thread = new AdmissionThread(script, {});
-  await expect(thread.serve({}, {})).rejects.toThrow(/^the admission thread failed: .*out of order/);
+  await expect(thread.serve({}, { converted: [] })).rejects.toThrow(/^the admission thread failed: .*out of order/);
   expect(thread.failed.reason.message).toContain('out of order');
 });

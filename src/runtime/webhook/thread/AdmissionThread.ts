@@ -68,9 +68,12 @@ export class AdmissionThread {
     return new CacheFeed(caches, readers, this.#updates).run(clock, signal);
   }
 
-  async serve(secure: SecureContextOptions, { address, review, onAnswered }: AdmissionOptions): Promise<WebhookServer> {
+  async serve(
+    secure: SecureContextOptions,
+    { address, review, onAnswered, converted }: AdmissionOptions,
+  ): Promise<WebhookServer> {
     Object.assign(this.#ours, { review, onAnswered });
-    await this.#theirs.listen(withTlsDefaults(secure), address);
+    await this.#theirs.listen(withTlsDefaults(secure), address, converted.length > 0);
     // These fail only if the thread is gone, which `failed` reports.
     const ignore = (): void => undefined;
     return {

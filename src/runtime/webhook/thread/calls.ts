@@ -8,7 +8,7 @@ import type { AdmissionOptions, WebhookServer } from '../admissionServer.js';
 export type MainCalls = Pick<AdmissionOptions, 'review' | 'onAnswered'>;
 
 export interface ThreadCalls extends WebhookServer {
-  listen: (secure: SecureContextOptions, address: Address) => Promise<void>;
+  listen: (secure: SecureContextOptions, address: Address, converts: boolean) => Promise<void>;
 }
 
 export function connect<TTheirs extends object, TOurs extends object>(
