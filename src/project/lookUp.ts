@@ -27,7 +27,7 @@ export function tablesOf(controllers: readonly Controller[]): Map<string, Table>
 }
 
 /** Each of `pairs` is `GUARD=MODE`. */
-export function inModes(controllers: readonly Controller[], pairs: readonly string[] = []): Controller[] {
+function inModes(controllers: readonly Controller[], pairs: readonly string[] = []): Controller[] {
   const guards = new Map(controllers.flatMap((it) => it.guards.map((guard) => [guard.name, guard])));
   const modes = pairs.map((pair): [string, GuardMode] => {
     const [name = '', mode = ''] = pair.split(/=(.*)/);

@@ -45,8 +45,8 @@ export class CacheCopy {
   }
 
   /** A listener would be called for each change, which costs several times as much as taking them in together. */
-  async run(signal?: AbortSignal): Promise<void> {
-    while (await sleep(this.#clock, CATCH_UP_EVERY_MS, signal)) this.catchUp();
+  async run(): Promise<void> {
+    while (await sleep(this.#clock, CATCH_UP_EVERY_MS)) this.catchUp();
   }
 
   /** Takes in all that has been sent. False if the copy is incomplete, or nothing has been heard for too long. */
